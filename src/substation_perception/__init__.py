@@ -1,0 +1,1 @@
+"""Wires, their damage, grounding poses and hazards from colour, depth and point clouds."""

@@ -1,0 +1,1 @@
+"""Types that every other folder shares. Lengths are metres, times are seconds."""
