@@ -1,0 +1,28 @@
+# The recipe of the shipped wire model. docs/training.md has the command that makes `simulated`.
+task: wires
+classes: [break, burn, corrosion, stripped]
+size: 640
+crop: 256
+steps: 8000
+batch: 16
+learning_rate: 0.003
+backbone_rate: 0.25
+augmentation:
+  mosaic: 0.0
+  hue: 0.03
+  dark: 0.18
+  glare: 0.14
+sources:
+  - path: simulated
+    share: 9
+    scale: [0.7, 1.25]
+    turn: true
+  - path: wire_masks
+    share: 1.2
+    scale: [0.7, 1.7]
+    turn: true
+  - path: wire_damage
+    share: 5.8
+    scale: [0.6, 1.2]
+    turn: true
+    bare: true

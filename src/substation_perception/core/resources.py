@@ -1,0 +1,20 @@
+"""Where the shipped models and configuration files are."""
+
+from pathlib import Path
+
+from .errors import ModelError
+
+PACKAGE = Path(__file__).resolve().parents[1]
+
+
+def share_folder() -> Path:
+    """The folder that holds `models`, `config` and `launch`: in a wheel, a checkout or a colcon prefix."""
+    places = [PACKAGE / "share", PACKAGE.parents[1], *(up / "share" / PACKAGE.name for up in PACKAGE.parents)]
+    for place in places:
+        if (place / "config" / "cameras").is_dir():
+            return place
+    raise ModelError(f"the installation at {PACKAGE} lacks its models and configuration: install it again")
+
+
+def shipped_model(task: str) -> Path:
+    return share_folder() / "models" / task

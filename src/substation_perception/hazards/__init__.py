@@ -1,0 +1,1 @@
+"""Fire, smoke, water and animals: detection in a frame, and confirmation over time."""

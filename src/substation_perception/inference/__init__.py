@@ -1,0 +1,1 @@
+"""Model folders, and running their exported graphs without torch."""

@@ -1,0 +1,1 @@
+"""Messages, bags and files, in and out. Nothing here imports ROS."""

@@ -1,0 +1,1 @@
+"""The light estimate, and the image corrections of both papers."""

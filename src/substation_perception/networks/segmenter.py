@@ -1,0 +1,76 @@
+"""The wire network: masks of wires, insulation and damage, and damage boxes."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ..inference.manifest import Architecture
+from ..lighting.normalization import IMAGENET_MEAN, IMAGENET_STD
+from .backbone import Backbone
+from .dmwa import DMWA
+from .head import AnchorHead, Prediction
+from .layers import conv, doubled, separable
+from .light_map import LightMap
+
+MASK_SCALES = (4, 1, 2)
+"""Pixels of the wire, insulation and damage masks along one side of a stride-4 cell."""
+RARE_PIXEL_LOGIT = -3.0
+
+
+class Segmenter(nn.Module):
+    """A feature pyramid with DMWA at strides 32 and 16.
+
+    Masks are predicted at stride 4 and unfolded to full resolution. A convolution straight from the image
+    supplies the position of edges within a cell, which the backbone has lost.
+    """
+
+    mean: Tensor
+    std: Tensor
+
+    def __init__(self, architecture: Architecture, classes: int, width: int = 64, detail: int = 32) -> None:
+        super().__init__()
+        self.light_map = LightMap() if architecture.lp_msr else None
+        self.backbone = Backbone()
+        c4, c8, c16, c32 = self.backbone.channels
+        self.lateral32, self.lateral16, self.lateral8 = conv(c32, width), conv(c16, width), conv(c8, width)
+        self.attention = nn.ModuleList(DMWA(width) for _ in range(2 if architecture.dmwa else 0))
+        self.merge32, self.merge16 = conv(width, width, 3), conv(width, width, 3)
+        self.merge8 = nn.Sequential(separable(width, width), separable(width, width))
+        self.tower8, self.tower16 = separable(width, width), separable(width, width)
+        self.head = AnchorHead(width, classes, {8: (32.0,), 16: (80.0,)})
+        self.edges, self.narrow = conv(3, detail, 6, 4), nn.Conv2d(width, detail, 1)
+        self.lateral4 = nn.Conv2d(c4, detail, 1, bias=False)
+        self.merge4 = nn.Sequential(conv(detail, detail, 3), separable(detail, detail))
+        self.masks = nn.ModuleList()
+        for scale in MASK_SCALES:
+            cell = nn.Conv2d(detail, scale**2, 1)
+            cell.bias = nn.Parameter(torch.full((scale**2,), RARE_PIXEL_LOGIT if scale > 1 else 0.0))
+            self.masks.append(nn.Sequential(cell, nn.PixelShuffle(scale)) if scale > 1 else cell)
+        self.register_buffer("mean", 255 * torch.tensor(IMAGENET_MEAN).reshape(3, 1, 1), persistent=False)
+        self.register_buffer("std", 255 * torch.tensor(IMAGENET_STD).reshape(3, 1, 1), persistent=False)
+
+    def forward(self, image: Tensor, thumbnail: Tensor, strength: Tensor) -> Prediction:
+        """`image` (N×H×W×3 uint8) is the Retinex output, `thumbnail` its input at a quarter of the size.
+
+        `strength` (N) is how far each image is enhanced, from 0 to 1.
+        """
+        x = (image.permute(0, 3, 1, 2).float() - self.mean) / self.std
+        if self.light_map is not None:
+            light = self.light_map(thumbnail.permute(0, 3, 1, 2).float() / 255) * strength[:, None, None, None]
+            x = x + functional.interpolate(light, scale_factor=4.0)
+        c4, c8, c16, c32 = self.backbone(x)
+        maps: list[list[Tensor]] = []
+        p32 = self.merge32(self._attend(0, self.lateral32(c32), maps))
+        p16 = self.merge16(self._attend(1, self.lateral16(c16) + doubled(p32), maps))
+        p8 = self.merge8(self.lateral8(c8) + doubled(p16))
+        p4 = self.merge4(self.edges(x) + (self.lateral4(c4) + doubled(self.narrow(p8))).relu())
+        prediction = self.head([self.tower8(p8), self.tower16(p16)])
+        prediction.masks, prediction.attention = [mask(p4).float() for mask in self.masks], maps
+        return prediction
+
+    def _attend(self, layer: int, features: Tensor, maps: list[list[Tensor]]) -> Tensor:
+        if not self.attention:
+            return features
+        attended, layer_maps = self.attention[layer](features)
+        maps.append(layer_maps)
+        return features + attended

@@ -1,0 +1,68 @@
+"""What a training run does, as written in a YAML recipe."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from ..core.settings import Settings
+from ..inference.manifest import SIZE_STEP, Architecture, Task
+
+
+class Source(Settings):
+    """One dataset of a recipe."""
+
+    path: str = Field(description="The dataset, relative to `--data`.")
+    share: float = Field(default=1.0, gt=0, description="Its weight when images are drawn.")
+    scale: tuple[float, float] = Field(default=(0.6, 1.4), description="Range of zoom, relative to `size`.")
+    turn: bool = Field(default=False, description="Its images may be turned and flipped upside down.")
+    bare: bool = Field(default=False, description="Its damage boxes lie on bare metal.")
+    unlabelled: dict[str, tuple[str, ...]] = Field(
+        default={}, description="For a class, patterns of file names in which it may appear without a box."
+    )
+    validate_on: bool = Field(default=True, description="Its `val` split chooses the model and its thresholds.")
+
+
+class Augmentation(Settings):
+    """The share of images that gets each change."""
+
+    mosaic: float = Field(default=0.2, ge=0, le=1, description="Four images in one.")
+    mixup: float = Field(default=0.0, ge=0, le=1, description="Two images blended.")
+    hue: float = Field(default=0.02, ge=0, le=0.5, description="Largest turn of the hue, as a share of the circle.")
+    dark: float = Field(default=0.15, ge=0, le=1, description="Under-exposure with sensor noise.")
+    glare: float = Field(default=0.12, ge=0, le=1, description="Over-exposure.")
+    uneven: float = Field(default=0.08, ge=0, le=1, description="A headlamp's fall-off, or hard shadows.")
+    blur: float = Field(default=0.05, ge=0, le=1, description="Motion blur.")
+    monochrome: float = Field(default=0.04, ge=0, le=1, description="One channel, as from an infrared camera.")
+
+
+class Recipe(Settings):
+    task: Task = Field(description="`wires` or `hazards`.")
+    sources: tuple[Source, ...] = Field(min_length=1, description="The datasets.")
+    classes: tuple[str, ...] = Field(default=(), description="Empty means those of `start_from` and the sources.")
+    architecture: Architecture = Field(default=Architecture(), description="Switches for the papers' modules.")
+    start_from: str = Field(
+        default="backbone", description="`backbone` (ImageNet, downloaded), `shipped`, `scratch` or a model folder."
+    )
+    freeze: Literal["nothing", "shallow", "backbone"] = Field(default="shallow", description="Layers left unchanged.")
+    size: int = Field(
+        default=640, ge=2 * SIZE_STEP, le=4096, multiple_of=SIZE_STEP, description="Longest side that the model sees."
+    )
+    crop: int = Field(
+        default=288, ge=2 * SIZE_STEP, le=4096, multiple_of=SIZE_STEP, description="Side of the training crops."
+    )
+    steps: int = Field(default=2000, ge=1, description="Optimiser steps. May be changed when a run is resumed.")
+    batch: int = Field(default=16, ge=2, description="Images in a step.")
+    learning_rate: float = Field(default=2e-3, gt=0, description="AdamW's peak rate.")
+    backbone_rate: float = Field(default=0.3, gt=0, description="The backbone's share of that rate.")
+    weight_decay: float = Field(default=0.05, ge=0, description="AdamW's decay.")
+    attention_smoothness: float = Field(default=0.01, ge=0, description="λ in equation 12 of the wire paper.")
+    illumination_weight: bool = Field(default=True, description="Weight objectness by β of the hazard paper.")
+    augmentation: Augmentation = Field(default=Augmentation(), description="See below.")
+    validate_every: int = Field(default=1000, ge=1, description="Steps between validations.")
+    patience: int = Field(default=0, ge=0, description="Stop after this many validations without a gain; 0 never.")
+    seed: int = Field(default=0, ge=0, description="Seeds the weights and every batch.")
+    credits: str = Field(default="", description="Markdown for the model card: where the data came from.")
+
+    def source_paths(self, data: Path) -> list[Path]:
+        return [data / Path(source.path).expanduser() for source in self.sources]

@@ -1,0 +1,67 @@
+"""The network that a run starts from."""
+
+from pathlib import Path
+
+import torch
+from torch import nn
+
+from ..core.errors import InputError
+from ..core.resources import shipped_model
+from ..datasets.example import Split
+from ..inference.manifest import Manifest, read_manifest
+from .export import Network, read_weights
+from .recipe import Recipe
+
+UNFITTED_THRESHOLD = 0.4
+
+
+def parent_model(recipe: Recipe) -> Path | None:
+    if recipe.start_from in ("backbone", "scratch"):
+        return None
+    return shipped_model(recipe.task) if recipe.start_from == "shipped" else Path(recipe.start_from).expanduser()
+
+
+def first_manifest(recipe: Recipe, splits: list[Split]) -> Manifest:
+    folder = parent_model(recipe)
+    inherited = read_manifest(folder, recipe.task).thresholds if folder else {}
+    classes = recipe.classes or tuple(dict.fromkeys([*inherited, *(name for s in splits for name in s.classes)]))
+    if not classes:
+        raise InputError("no source has box classes: list them under `classes`, or start from a model")
+    thresholds = {name: inherited.get(name, UNFITTED_THRESHOLD) for name in classes}
+    return Manifest(
+        task=recipe.task, classes=classes, thresholds=thresholds, size=recipe.size, architecture=recipe.architecture
+    )
+
+
+def initialize(network: Network, recipe: Recipe, classes: tuple[str, ...]) -> None:
+    """Load what `start_from` has. Classes are matched by name, and new ones start untrained."""
+    if recipe.start_from == "backbone":
+        network.backbone.load_pretrained()
+    folder = parent_model(recipe)
+    if folder is None:
+        return
+    known = read_manifest(folder).classes
+    shared = [name for name in classes if name in known]
+    new_rows, old_rows = ([*range(5), *(5 + names.index(name) for name in shared)] for names in (classes, known))
+    state = network.state_dict()
+    for name, value in read_weights(folder).items():
+        if name.startswith("head.outputs."):
+            rows = value.unflatten(0, (-1, 5 + len(known)))[:, old_rows]
+            state[name].unflatten(0, (-1, 5 + len(classes)))[:, new_rows] = rows
+        elif name in state:
+            state[name].copy_(value)
+
+
+def frozen_layers(network: Network, recipe: Recipe) -> list[nn.Module]:
+    layers: dict[str, list[nn.Module]] = {"shallow": network.backbone.shallow(), "backbone": [network.backbone]}
+    return layers.get(recipe.freeze, [])
+
+
+def build_optimizer(network: Network, recipe: Recipe) -> torch.optim.Optimizer:
+    groups: dict[tuple[float, float], list[nn.Parameter]] = {}
+    for name, parameter in network.named_parameters():
+        if parameter.requires_grad:
+            rate = recipe.learning_rate * (recipe.backbone_rate if name.startswith("backbone.") else 1)
+            groups.setdefault((rate, recipe.weight_decay if parameter.ndim > 1 else 0.0), []).append(parameter)
+    settings = [{"params": group, "peak": rate, "weight_decay": decay} for (rate, decay), group in groups.items()]
+    return torch.optim.AdamW(settings, betas=(0.9, 0.99), fused=True)

@@ -1,0 +1,1 @@
+"""From an image to wires in 3D and a grounding target."""
