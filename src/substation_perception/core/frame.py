@@ -27,3 +27,5 @@ class Frame:
     """4×4 matrix that takes points from `frame_id` to `fixed_frame` at `stamp`."""
     no_3d: Refusal | None = None
     """Why depth, calibration or the transform could not be supplied. 2D results go on."""
+    cannot_see: str | None = None
+    """Why the image must not be trusted though it may look fine, such as a frozen stream."""

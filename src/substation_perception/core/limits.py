@@ -3,6 +3,7 @@
 from .errors import InputError
 
 MAX_PIXELS = 50_000_000
+MAX_SIDE = 32_000
 MAX_POINTS = 20_000_000
 
 
@@ -11,6 +12,8 @@ def check_image_size(width: int, height: int) -> None:
         raise InputError(f"the image is empty ({width}×{height})")
     if width * height > MAX_PIXELS:
         raise InputError(f"the image is {width}×{height}, over the limit of {MAX_PIXELS // 10**6} megapixels")
+    if max(width, height) > MAX_SIDE:
+        raise InputError(f"the image is {width}×{height}, over the limit of {MAX_SIDE} pixels a side")
 
 
 def check_point_count(count: int) -> None:

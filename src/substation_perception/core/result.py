@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from .arrays import Box, Floats
+from .geometry import rotation_from_quaternion
 from .refusal import Refusal
 from .region import Region
 
@@ -113,6 +114,11 @@ class Target:
     valid_until: float | None = None
     settled: bool = False
     """Whether the target has held still over enough frames of a sequence."""
+
+    @property
+    def direction(self) -> Floats:
+        """Unit vector along the wire: the pose's x axis."""
+        return rotation_from_quaternion(self.orientation)[:, 0]
 
     def to_dict(self) -> dict[str, Any]:
         return {

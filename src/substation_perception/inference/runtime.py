@@ -1,32 +1,32 @@
-"""Runs a model's graph on OpenVINO."""
+"""Runs a model's graph on ONNX Runtime."""
 
 import hashlib
-import sys
-from collections import OrderedDict
+import os
 from pathlib import Path
-from typing import Any
+from typing import Literal
 
 from ..core.arrays import Floats
-from ..core.errors import ModelError
+from ..core.errors import InputError, ModelError
 from .manifest import GRAPH, Manifest
 
-FIXED_SHAPES_KEPT = 2
-REPEATS_BEFORE_FIXING = 3
+Device = Literal["cpu", "cuda"]
+CUDA = "CUDAExecutionProvider"
+MAX_DEFAULT_THREADS = 4
+ERRORS_ONLY = 3
 
 
-def import_openvino() -> Any:
-    """OpenVINO reports its import through `openvino_telemetry`, unless that cannot be imported."""
-    modules: dict[str, Any] = sys.modules
-    modules.setdefault("openvino_telemetry", None)
-    import openvino
-
-    return openvino
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Runtime:
-    """The graph takes any size, but is faster when compiled for one: a size that keeps coming gets that."""
+    """`threads` 0 means one for each core, up to four."""
 
-    def __init__(self, folder: Path, manifest: Manifest, threads: int = 0) -> None:
+    def __init__(self, folder: Path, manifest: Manifest, threads: int = 0, device: Device = "cpu") -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read when the library loads.
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
         path = folder / GRAPH
         try:
             graph = path.read_bytes()
@@ -34,37 +34,24 @@ class Runtime:
             raise ModelError(f"cannot read {path}: {error.strerror}") from None
         if hashlib.sha256(graph).hexdigest() != manifest.graph_sha256:
             raise ModelError(f"{path} is damaged, or belongs to another model: its checksum differs")
-        self._core = import_openvino().Core()
-        self._model = self._core.read_model(graph)
-        self._options = {
-            "PERFORMANCE_HINT": "LATENCY",
-            "INFERENCE_PRECISION_HINT": "f32",
-            "INFERENCE_NUM_THREADS": threads,
-            "ENABLE_CPU_PINNING": False,
-        }
-        self._any_shape: Any = None
-        self._fixed: OrderedDict[tuple[int, ...], Any] = OrderedDict()
-        self._last_shape: tuple[int, ...] = ()
-        self._repeats = 0
+        no_gpu = InputError("no CUDA GPU is available: that needs a driver, and onnxruntime-gpu in place of onnxruntime")
+        if device == "cuda" and CUDA not in onnxruntime.get_available_providers():
+            raise no_gpu
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads or min(usable_cores(), MAX_DEFAULT_THREADS)
+        options.log_severity_level = ERRORS_ONLY
+        # Idle workers must not spin on cores that the geometry and the other node need.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        try:
+            self._session = onnxruntime.InferenceSession(graph, options, [CUDA if device == "cuda" else "CPUExecutionProvider"])
+        except Exception as error:  # Its errors share no narrower base.
+            raise ModelError(f"{path} cannot be loaded: {' '.join(str(error).split())}") from None
+        if device == "cuda" and CUDA not in self._session.get_providers():
+            raise no_gpu
+        self._inputs = [port.name for port in self._session.get_inputs()]
+        self._outputs = [port.name for port in self._session.get_outputs()]
 
-    def run(self, inputs: dict[str, Floats], steady: bool = False) -> dict[str, Floats]:
-        """The outputs are valid until the next call. `steady` says that more images of this size will follow."""
-        shape = inputs["image"].shape
-        self._repeats = self._repeats + 1 if shape == self._last_shape else 0
-        self._last_shape = shape
-        request = self._fixed.get(shape)
-        if request is None and (steady or self._repeats >= REPEATS_BEFORE_FIXING):
-            request = self._fixed[shape] = self._compile({name: value.shape for name, value in inputs.items()})
-            if len(self._fixed) > FIXED_SHAPES_KEPT:
-                self._fixed.popitem(last=False)
-        if request is None:
-            request = self._any_shape = self._any_shape or self._compile(None)
-        names = [port.any_name for port in request.model_inputs]
-        outputs = request.infer({name: inputs[name] for name in names}, share_inputs=True, share_outputs=True)
-        return {port.any_name: value[0] for port, value in outputs.items()}
-
-    def _compile(self, shapes: dict[str, tuple[int, ...]] | None) -> Any:
-        model = self._model.clone()
-        if shapes is not None:
-            model.reshape({port.any_name: list(shapes[port.any_name]) for port in model.inputs})
-        return self._core.compile_model(model, "CPU", self._options).create_infer_request()
+    def run(self, inputs: dict[str, Floats]) -> dict[str, Floats]:
+        """The outputs for one image, without the batch axis."""
+        outputs = self._session.run(None, {name: inputs[name] for name in self._inputs})
+        return {name: value[0] for name, value in zip(self._outputs, outputs, strict=True)}

@@ -57,16 +57,11 @@ def decode_file(path: Path, flags: int) -> Image:
 
 
 def eight_bit(picture: Image) -> Image:
-    """Scale 16-bit pixels by their sensor's range: cameras store 10, 12 or 14 bits in them unshifted."""
     if picture.dtype == np.uint8:
         return picture
     if picture.dtype != np.uint16:
         raise InputError(f"pixels of type {picture.dtype} are not colour: use 8 or 16 bits")
-    peak = int(picture.max())
-    if peak > 255 and not (picture % 257).any():
-        return (picture >> 8).astype(np.uint8)
-    white = next(2**bits - 1 for bits in (8, 10, 12, 14, 16) if peak < 2**bits)
-    return cv2.convertScaleAbs(picture, alpha=255 / white)
+    return (picture >> 8).astype(np.uint8)
 
 
 def read_image(path: Path) -> Image:

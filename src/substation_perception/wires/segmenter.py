@@ -13,28 +13,28 @@ from ..core.segmentation import Segmentation
 from ..inference.boxes import class_thresholds, detections
 from ..inference.inputs import network_size, resized, wire_inputs
 from ..inference.manifest import read_manifest
-from ..inference.runtime import Runtime
+from ..inference.runtime import Device, Runtime
 
 MIN_MASK_SHARE = 0.03
 """A damage mask that fills less of its box than this gives way to the wire's pixels in the box, or to the box."""
 
 
 class WireSegmenter:
-    def __init__(self, model: Path, threads: int = 0) -> None:
+    def __init__(self, model: Path, threads: int = 0, device: Device = "cpu") -> None:
         self.manifest = read_manifest(model, "wires")
-        self._runtime = Runtime(model, self.manifest, threads)
+        self._runtime = Runtime(model, self.manifest, threads, device)
 
     def segment(
-        self, rgb: Image, lux: float, strength: float, min_score: float | None = None, steady: bool = False
+        self, rgb: Image, lux: float, strength: float, min_score: float | None = None
     ) -> Segmentation:
         """Enhance by `strength`, then segment.
 
         `min_score` replaces the model's thresholds for the damage that is reported. Damage above the model's
-        own thresholds stays a keep-out either way. `steady` says that more images of this size will follow.
+        own thresholds stays a keep-out either way.
         """
         height, width = rgb.shape[:2]
         size = network_size(width, height, self.manifest.size, enlarge=False)
-        outputs = self._runtime.run(wire_inputs(resized(rgb, size), lux, strength), steady)
+        outputs = self._runtime.run(wire_inputs(resized(rgb, size), lux, strength))
         logits = cv2.resize(outputs["wire"][0], (width, height))
         wire = logits > 0
 
@@ -45,7 +45,7 @@ class WireSegmenter:
         def above(thresholds: Floats) -> tuple[Damage, ...]:
             return tuple(hit for hit in damage if hit.score >= thresholds[self.manifest.classes.index(hit.label)])
 
-        return Segmentation(wire, logits, outputs["insulated"][0].copy(), above(asked), above(own))
+        return Segmentation(wire, logits, outputs["insulated"][0], above(asked), above(own))
 
 
 def _region(hit: Detection, damage_logits: Floats, wire: Mask) -> Region:

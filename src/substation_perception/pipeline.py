@@ -1,0 +1,150 @@
+"""The one pipeline behind the nodes, the command line and the Python API."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from .core.arrays import Floats, Image, Mask
+from .core.camera import Camera
+from .core.checks import checked_frame, checked_mask
+from .core.errors import InputError
+from .core.frame import Frame
+from .core.refusal import Refusal, RefusalCode
+from .core.region import Region
+from .core.resources import shipped_model
+from .core.result import Damage, Lighting, Result
+from .core.segmentation import Segmentation
+from .hazards.detector import HazardDetector
+from .inference.runtime import Device
+from .lighting.calibration import read_curve
+from .lighting.lux import DEFAULT_CURVE, estimate_lux, lux_range
+from .lighting.retinex import enhancement_strength
+from .lighting.visibility import blindness
+from .wires.locator import Locator, blank_result
+from .wires.segmenter import WireSegmenter
+from .wires.settings import GroundingSettings
+
+TASKS = ("wires", "hazards")
+MAX_DAMAGE_REGIONS = 100
+
+
+class Inspector:
+    """Finds wires, damage, a grounding target and hazards. One instance serves one camera, from one thread.
+
+    `min_score` replaces the models' own thresholds for hazard and damage boxes. The models default to the
+    shipped ones, and `lux_calibration` is a file from `substation calibrate`.
+    """
+
+    def __init__(
+        self,
+        tasks: Iterable[str] = TASKS,
+        *,
+        settings: GroundingSettings | None = None,
+        min_score: float | None = None,
+        wire_model: str | Path | None = None,
+        hazard_model: str | Path | None = None,
+        lux_calibration: str | Path | None = None,
+        threads: int = 0,
+        device: Device = "cpu",
+    ) -> None:
+        self.tasks = tuple(tasks.split(",") if isinstance(tasks, str) else tasks)
+        if not self.tasks or not set(self.tasks) <= set(TASKS):
+            raise InputError(f"tasks must be wires, hazards or both, not {','.join(self.tasks)!r}")
+        if min_score is not None and not 0 <= min_score <= 1:
+            raise InputError(f"min_score must be from 0 to 1, not {min_score}")
+        if device not in ("cpu", "cuda"):
+            raise InputError(f"device must be cpu or cuda, not {device!r}")
+        self.min_score = min_score
+        self.locator = Locator(settings or GroundingSettings())
+        self.segmenter = self.detector = None
+        if "wires" in self.tasks:
+            self.segmenter = WireSegmenter(Path(wire_model or shipped_model("wires")), threads, device)
+        if "hazards" in self.tasks:
+            self.detector = HazardDetector(Path(hazard_model or shipped_model("hazards")), threads, device)
+        self._curve = read_curve(Path(lux_calibration)) if lux_calibration else DEFAULT_CURVE
+        self._enhanced: bool | None = None
+
+    def inspect(
+        self,
+        rgb: Image,
+        depth: Floats | None = None,
+        camera: Camera | None = None,
+        points: Floats | None = None,
+        lux: float | None = None,
+    ) -> Result:
+        """Inspect one image, independently of any other.
+
+        `rgb` is H×W×3 uint8. `depth` is H×W float metres, NaN where unmeasured; `points`, N×3 in the optical
+        frame, may stand in for it. `lux` is a light meter's reading.
+        """
+        return self.inspect_frame(Frame(rgb, depth, points, camera, lux=lux))
+
+    def inspect_frame(self, frame: Frame) -> Result:
+        """Inspect one frame, independently of any other."""
+        return self._run(checked_frame(frame), Locator(self.locator.targeter.settings), None)
+
+    def track(self, frame: Frame) -> Result:
+        """Inspect the next frame of a sequence: wires keep their ids, and the target holds its place."""
+        result = self._run(checked_frame(frame), self.locator, self._enhanced)
+        self._enhanced = bool(result.lighting and result.lighting.enhanced)
+        return result
+
+    def reset(self) -> None:
+        """Forget the sequence so far."""
+        self.locator.reset()
+        self._enhanced = None
+
+    def _run(self, frame: Frame, locator: Locator, was_enhanced: bool | None) -> Result:
+        reading = frame.lux if frame.lux is not None and 0 <= frame.lux < math.inf else None
+        lux = estimate_lux(frame.rgb, self._curve) if reading is None else float(reading)
+        result, strength = blank_result(frame), 0.0
+        cannot_see = frame.cannot_see or blindness(frame.rgb)
+        if cannot_see:
+            refusal = Refusal(RefusalCode.CANNOT_SEE, cannot_see) if self.segmenter else None
+            result = replace(result, cannot_see=cannot_see, refusal=refusal)
+        elif self.segmenter:
+            if self.segmenter.manifest.architecture.lp_msr:
+                strength = enhancement_strength(lux, was_enhanced)
+            result = locator.locate(self.segmenter.segment(frame.rgb, lux, strength, self.min_score), frame)
+        hazards = self.detector.detect(frame.rgb, self.min_score) if self.detector and not cannot_see else ()
+        return replace(result, lighting=Lighting(lux, lux_range(lux), strength > 0, reading is not None), hazards=hazards)
+
+
+def locate(
+    wire_mask: Mask,
+    depth: Floats | None = None,
+    camera: Camera | None = None,
+    damage_mask: Mask | None = None,
+    points: Floats | None = None,
+    settings: GroundingSettings | None = None,
+) -> Result:
+    """Wires in 3D and a grounding target from any segmenter's H×W masks. One mask may cover several wires.
+
+    A mask does not say whether a wire is insulated, so that check is the caller's.
+    """
+    wire = checked_mask(wire_mask, "wire_mask")
+    damage = () if damage_mask is None else damage_regions(checked_mask(damage_mask, "damage_mask", wire.shape))
+    frame = checked_frame(Frame(np.broadcast_to(np.uint8(0), (*wire.shape, 3)), depth, points, camera), pack=False)
+    return Locator(settings or GroundingSettings()).locate(Segmentation(wire, damage=damage), frame)
+
+
+def damage_regions(mask: Mask) -> tuple[Damage, ...]:
+    """Each patch of the mask as one damage. Specks are grouped ever more widely until their number is manageable."""
+    reach, groups = 5, np.zeros(0, np.int32)
+    pixels = np.flatnonzero(mask)
+    while len(pixels):
+        count, labels = cv2.connectedComponents(cv2.dilate(mask.view(np.uint8), np.ones((reach, reach), np.uint8)))
+        groups, reach = labels.ravel()[pixels], 2 * reach + 1
+        if count <= MAX_DAMAGE_REGIONS:
+            break
+    found = []
+    for group in np.unique(groups):
+        own = pixels[groups == group]
+        rows, columns = np.divmod(own, mask.shape[1])
+        box = (float(columns.min()), float(rows.min()), columns.max() + 1.0, rows.max() + 1.0)
+        found.append(Damage("damage", 1.0, box, Region(own, (mask.shape[0], mask.shape[1]))))
+    return tuple(found)

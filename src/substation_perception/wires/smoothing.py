@@ -1,0 +1,82 @@
+"""Penalised splines that choose their own stiffness, and say how certain they are."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..core.arrays import Floats
+
+STIFFNESSES = 10.0 ** np.arange(-3, 7.0, 0.75)
+MAX_SPANS = 80
+_CUBIC = np.array([[1, 4, 1, 0], [-3, 0, 3, 0], [3, -6, 3, 0], [-1, 3, -3, 1]]) / 6
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    coefficients: Floats
+    spread: Floats
+    """A square root of the coefficients' covariance."""
+    noise: float
+    """The standard deviation of a sample of weight 1."""
+
+    def sigma(self, basis: Floats) -> Floats:
+        """The standard deviation of `basis @ coefficients`."""
+        return np.sqrt(np.square(basis @ self.spread).sum(1))
+
+
+def spline_basis(shares: Floats, spans: int) -> Floats:
+    """Uniform cubic B-splines at positions from 0 to 1."""
+    spans = min(max(spans, 1), MAX_SPANS)
+    position = shares.clip(0, 1) * spans
+    first = np.minimum(position.astype(int), spans - 1)
+    basis = np.zeros((len(shares), spans + 3))
+    values = np.vander(position - first, 4, increasing=True) @ _CUBIC
+    basis[np.arange(len(shares))[:, None], first[:, None] + np.arange(4)] = values
+    return basis
+
+
+def fit_spline(basis: Floats, values: Floats, weights: Floats, order: int = 3) -> Fit:
+    """Fit N or N×D `values`, with the stiffness of highest restricted likelihood.
+
+    The stiffest spline is a polynomial of one degree less than `order`. Needs more than `order` samples.
+    """
+    size, scale = basis.shape[1], weights.mean()
+    columns = values.reshape(len(values), -1)
+    centre = columns.mean(0)
+    columns, weighted = columns - centre, basis * (weights / scale)[:, None]
+    gram, differences = basis.T @ weighted, np.diff(np.eye(size), order, axis=0)
+    # In these coordinates the fit and the penalty are both diagonal, so every stiffness is solved at once.
+    whiten = np.linalg.inv(np.linalg.cholesky(gram + differences.T @ differences + 1e-9 * np.eye(size)))
+    shares, rotation = np.linalg.eigh(whiten @ gram @ whiten.T)
+    modes = whiten.T @ rotation
+    shares = shares.clip(1e-12, 1)
+    shares[-order:] = 1
+    projected = modes.T @ (weighted.T @ columns)
+    divisors = shares + STIFFNESSES[:, None] * (1 - shares)
+    total = (weights / scale) @ np.square(columns).sum(1)
+    residual = (total - (np.square(projected).sum(1) / divisors).sum(1)).clip(1e-10 * total + 1e-30)
+    freedom = max(len(values) - order, 1)
+    evidence = freedom * np.log(residual) + np.log(divisors).sum(1) - (size - order) * np.log(STIFFNESSES)
+    best = evidence.argmin()
+    noise = float(np.sqrt(residual[best] / freedom / columns.shape[1]))
+    coefficients = modes @ (projected / divisors[best][:, None]) + centre
+    return Fit(coefficients.reshape(size, *values.shape[1:]), noise * modes / np.sqrt(divisors[best]), noise * scale**0.5)
+
+
+def moving_mean(values: Floats, reach: int) -> Floats:
+    """The mean of each value and those within `reach` of it."""
+    sums, index = np.concatenate([[0], np.cumsum(values)]), np.arange(len(values))
+    low, high = np.maximum(index - reach, 0), np.minimum(index + reach + 1, len(values))
+    return (sums[high] - sums[low]) / (high - low)
+
+
+def distance_to(flags: Floats, stations: Floats) -> Floats:
+    """From each of the rising `stations` to the nearest flagged one; infinite if there is none."""
+    before = np.maximum.accumulate(np.where(flags, stations, -np.inf))
+    after = np.minimum.accumulate(np.where(flags, stations, np.inf)[::-1])[::-1]
+    return np.minimum(stations - before, after - stations)
+
+
+def median(values: Floats) -> float:
+    """The upper median, at a fraction of `np.median`'s cost on short arrays."""
+    return float(np.partition(values, len(values) // 2)[len(values) // 2])

@@ -1,0 +1,156 @@
+"""Everything that one frame says about its wires, in the camera's optical frame."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from ..core.arrays import Floats, Indices, Mask
+from ..core.frame import Frame
+from ..core.refusal import Refusal, RefusalCode
+from ..core.result import Damage, Surface
+from ..core.segmentation import Segmentation
+from .lifting import Lift, lift
+from .measurements import Cloud, DepthImage, Measurements
+from .ribbons import sampled
+from .smoothing import median, moving_mean
+from .tracing import Trace, pixel_positions, trace_wires
+
+BARE_BELOW, INSULATED_ABOVE, STRIPPED_BELOW = 0.4, 0.55, 0.1
+INSULATION_REACH_PIXELS = 20
+PLAUSIBLE_METRES = (0.02, 150.0)
+"""Limits of a frame's median depth."""
+FRINGE_PIXELS = 4.0
+"""How far a depth camera's fattened edges and flying pixels reach beyond a wire, at 640 pixels across."""
+GIVEN_EDGE_SIGMA, SEGMENTED_EDGE_SIGMA = 0.1, 0.3
+"""Pixels of error in a mask's centre line that averaging along the wire does not remove."""
+NETWORK_PIXELS = 640
+
+
+@dataclass(frozen=True, eq=False)
+class SeenWire:
+    trace: Trace
+    lift: Lift | None
+    score: float
+    surface: Surface
+    insulated: Mask
+    """For each station."""
+    shape: tuple[int, ...]
+
+    @cached_property
+    def fringe(self) -> Indices:
+        """As `Trace.band`, flat, out to where the wire may disturb the depth."""
+        return self.trace.band(self.shape, FRINGE_PIXELS * max(1.0, max(self.shape) / 960)).ravel()
+
+
+@dataclass(frozen=True, eq=False)
+class SeenDamage:
+    damage: Damage
+    wire: int | None
+    """The index of the wire that it is on."""
+    stretches: dict[int, tuple[int, int]]
+    """The first and last station that it covers on each wire that it touches."""
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    frame: Frame
+    wires: list[SeenWire]
+    reported: list[SeenDamage]
+    keep_out: list[SeenDamage]
+    measurements: Measurements | None
+    no_3d: Refusal | None
+    to_fixed: Floats
+    edge_sigma: float
+
+
+def survey(segmentation: Segmentation, frame: Frame) -> Survey:
+    no_3d, measurements = frame.no_3d or _missing(frame), None
+    if no_3d is None and frame.camera is not None:
+        if frame.depth is not None:
+            measurements = DepthImage(frame.depth, frame.camera)
+        elif frame.points is not None:
+            measurements = Cloud(frame.points, frame.camera)
+    traces = trace_wires(segmentation.wire, segmentation.logits, measurements.depth if measurements else None)
+    wires = [_seen(trace, segmentation, measurements) for trace in traces]
+    keep_out = segmentation.damage if segmentation.keep_out is None else segmentation.keep_out
+    placed = {damage: _place(damage, traces) for damage in {*segmentation.damage, *keep_out}}
+    shrink = max(1.0, max(segmentation.wire.shape) / NETWORK_PIXELS)
+    return Survey(
+        frame,
+        wires,
+        [placed[damage] for damage in segmentation.damage],
+        [placed[damage] for damage in keep_out],
+        measurements,
+        no_3d,
+        np.eye(4) if frame.camera_to_fixed is None else frame.camera_to_fixed,
+        GIVEN_EDGE_SIGMA if segmentation.logits is None else SEGMENTED_EDGE_SIGMA * shrink,
+    )
+
+
+def _missing(frame: Frame) -> Refusal | None:
+    """What keeps this frame from giving any 3D result."""
+    depths = frame.depth if frame.depth is not None else None if frame.points is None else frame.points[:, 2]
+    if depths is None:
+        return Refusal(RefusalCode.NO_DEPTH, "There is no depth image or point cloud for this image.")
+    if frame.camera is None:
+        return Refusal(RefusalCode.NO_CALIBRATION, "There is no calibration of the colour camera.")
+    if frame.camera.fault:
+        return Refusal(RefusalCode.NO_CALIBRATION, f"The camera's calibration is unusable: {frame.camera.fault}.")
+    height, width = frame.rgb.shape[:2]
+    if (frame.camera.width, frame.camera.height) != (width, height):
+        sizes = f"{frame.camera.width}×{frame.camera.height}, but the image is {width}×{height}"
+        return Refusal(RefusalCode.NO_CALIBRATION, f"The calibration is for {sizes}.")
+    if frame.fixed_frame not in ("", frame.frame_id) and frame.camera_to_fixed is None:
+        return Refusal(RefusalCode.NO_TRANSFORM, f"There is no transform from {frame.frame_id} to {frame.fixed_frame}.")
+    some = depths[:: depths.shape[0] // 61 + 1, :: depths.shape[1] // 61 + 1] if depths.ndim == 2 else depths[:: len(depths) // 3001 + 1]
+    some = some[(some > 0) & (some < np.inf)]
+    if len(some) and not PLAUSIBLE_METRES[0] < (typical := median(some)) < PLAUSIBLE_METRES[1]:
+        unit = "in millimetres" if typical > 1 else "in metres but was read as millimetres"
+        return Refusal(
+            RefusalCode.NO_DEPTH,
+            f"The median depth is {typical:.4g} m, so it is probably {unit}: set the camera profile's scale.",
+        )
+    return None
+
+
+def _seen(trace: Trace, segmentation: Segmentation, measurements: Measurements | None) -> SeenWire:
+    shape, score = segmentation.wire.shape, 1.0
+    if segmentation.logits is not None:
+        score = float(_sigmoid(segmentation.logits.ravel()[trace.pixels]).mean())
+    surface: Surface = "unknown"
+    insulated = np.zeros(len(trace.path), bool)
+    if segmentation.insulated is not None:
+        scale = np.divide(segmentation.insulated.shape, shape)[::-1]
+        limit = np.subtract(segmentation.insulated.shape[::-1], 1)
+        places = ((trace.path + 0.5) * scale - 0.5).clip(0, limit)
+        chance = _sigmoid(sampled(segmentation.insulated, places[None], cv2.INTER_LINEAR)[0])
+        overall = chance[trace.clear].mean() if trace.clear.any() else chance.mean()
+        surface = "bare" if overall < BARE_BELOW else "insulated" if overall > INSULATED_ABOVE else "unknown"
+        local = moving_mean(chance, round(INSULATION_REACH_PIXELS / max(trace.spacing, 1)))
+        insulated = local > (STRIPPED_BELOW if surface == "insulated" else 0.5)
+    with np.errstate(all="ignore"):
+        lifted = lift(trace, measurements) if measurements else None
+    return SeenWire(trace, lifted, score, surface, insulated, shape)
+
+
+def _sigmoid(logits: Floats) -> Floats:
+    return 0.5 + 0.5 * np.tanh(logits / 2)
+
+
+def _place(damage: Damage, traces: list[Trace]) -> SeenDamage:
+    """Damage belongs to the wire with most pixels in its mask, or else to the nearest that its box touches."""
+    left, top, right, bottom = damage.box
+    pixels = damage.region.pixels
+    stretches, ranks = {}, {}
+    for index, trace in enumerate(traces):
+        outside = np.maximum((left, top) - trace.path, trace.path - (right, bottom)).max(1) - trace.widths / 2
+        touched = np.flatnonzero(outside < 3)
+        if len(touched) and len(pixels):
+            positions = pixel_positions(pixels[:: len(pixels) // 500 + 1], damage.region.shape[1])
+            near = touched[np.square(positions[:, None] - trace.path[touched]).sum(2).argmin(1)]
+            stations, offsets = trace.place(positions, near)
+            stretches[index] = (int(stations.min()), int(np.ceil(stations.max())))
+            ranks[index] = (np.count_nonzero(np.abs(offsets) <= trace.widths[near] / 2), -np.abs(offsets).mean())
+    return SeenDamage(damage, max(ranks, key=lambda index: ranks[index], default=None), stretches)
