@@ -2,7 +2,7 @@
 task: hazards
 size: 352
 crop: 288
-steps: 8000
+steps: 6000
 batch: 16
 sources:
   - path: hazards

@@ -3,7 +3,7 @@ task: wires
 classes: [break, burn, corrosion, stripped]
 size: 640
 crop: 256
-steps: 8000
+steps: 6000
 batch: 16
 learning_rate: 0.003
 backbone_rate: 0.25

@@ -18,6 +18,7 @@ from .core.region import Region
 from .core.resources import shipped_model
 from .core.result import Damage, Lighting, Result
 from .core.segmentation import Segmentation
+from .hazards.alarms import Alarms, AlarmSettings
 from .hazards.detector import HazardDetector
 from .inference.runtime import Device
 from .lighting.calibration import read_curve
@@ -32,6 +33,14 @@ TASKS = ("wires", "hazards")
 MAX_DAMAGE_REGIONS = 100
 
 
+def checked_tasks(tasks: Iterable[str]) -> tuple[str, ...]:
+    """From a list, or from a text such as `wires,hazards`."""
+    names = [name.strip() for name in (tasks.split(",") if isinstance(tasks, str) else tasks)]
+    if not names or not set(names) <= set(TASKS):
+        raise InputError(f"tasks must be wires, hazards or both, not {','.join(names)!r}")
+    return tuple(task for task in TASKS if task in names)
+
+
 class Inspector:
     """Finds wires, damage, a grounding target and hazards. One instance serves one camera, from one thread.
 
@@ -44,6 +53,7 @@ class Inspector:
         tasks: Iterable[str] = TASKS,
         *,
         settings: GroundingSettings | None = None,
+        alarm_settings: AlarmSettings | None = None,
         min_score: float | None = None,
         wire_model: str | Path | None = None,
         hazard_model: str | Path | None = None,
@@ -51,16 +61,16 @@ class Inspector:
         threads: int = 0,
         device: Device = "cpu",
     ) -> None:
-        self.tasks = tuple(tasks.split(",") if isinstance(tasks, str) else tasks)
-        if not self.tasks or not set(self.tasks) <= set(TASKS):
-            raise InputError(f"tasks must be wires, hazards or both, not {','.join(self.tasks)!r}")
+        self.tasks = checked_tasks(tasks)
         if min_score is not None and not 0 <= min_score <= 1:
             raise InputError(f"min_score must be from 0 to 1, not {min_score}")
         if device not in ("cpu", "cuda"):
             raise InputError(f"device must be cpu or cuda, not {device!r}")
         self.min_score = min_score
         self.locator = Locator(settings or GroundingSettings())
-        self.segmenter = self.detector = None
+        self.alarms = Alarms(alarm_settings or AlarmSettings())
+        self.segmenter: WireSegmenter | None = None
+        self.detector: HazardDetector | None = None
         if "wires" in self.tasks:
             self.segmenter = WireSegmenter(Path(wire_model or shipped_model("wires")), threads, device)
         if "hazards" in self.tasks:
@@ -88,14 +98,19 @@ class Inspector:
         return self._run(checked_frame(frame), Locator(self.locator.targeter.settings), None)
 
     def track(self, frame: Frame) -> Result:
-        """Inspect the next frame of a sequence: wires keep their ids, and the target holds its place."""
-        result = self._run(checked_frame(frame), self.locator, self._enhanced)
+        """Inspect the next frame of a sequence: wires keep their ids, the target holds, and hazards raise alarms."""
+        frame = checked_frame(frame)
+        result = self._run(frame, self.locator, self._enhanced)
         self._enhanced = bool(result.lighting and result.lighting.enhanced)
-        return result
+        if self.detector and not result.cannot_see:  # A low `min_score` shows more boxes, but raises no more alarms.
+            thresholds = self.detector.manifest.thresholds
+            self.alarms.update([hit for hit in result.hazards if hit.score >= thresholds[hit.label]], frame)
+        return replace(result, alarms=self.alarms.current)
 
     def reset(self) -> None:
         """Forget the sequence so far."""
         self.locator.reset()
+        self.alarms = Alarms(self.alarms.settings)
         self._enhanced = None
 
     def _run(self, frame: Frame, locator: Locator, was_enhanced: bool | None) -> Result:
@@ -111,7 +126,9 @@ class Inspector:
                 strength = enhancement_strength(lux, was_enhanced)
             result = locator.locate(self.segmenter.segment(frame.rgb, lux, strength, self.min_score), frame)
         hazards = self.detector.detect(frame.rgb, self.min_score) if self.detector and not cannot_see else ()
-        return replace(result, lighting=Lighting(lux, lux_range(lux), strength > 0, reading is not None), hazards=hazards)
+        return replace(
+            result, lighting=Lighting(lux, lux_range(lux), strength > 0, reading is not None), hazards=hazards
+        )
 
 
 def locate(

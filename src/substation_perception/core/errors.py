@@ -11,3 +11,7 @@ class InputError(PerceptionError, ValueError):
 
 class ModelError(PerceptionError):
     """A model is missing, damaged, of another task or of a newer format."""
+
+
+class CutShortError(InputError):
+    """A recording ends before it has one complete frame."""

@@ -15,7 +15,7 @@ class Frame:
     points: Floats | None = None
     """N×3 metres in the colour camera's optical frame; stands in for `depth`."""
     camera: Camera | None = None
-    stamp: float | None = None
+    stamp_ns: int | None = None
     frame_id: str = ""
     """The colour camera's optical frame."""
     source: str = ""
@@ -29,3 +29,8 @@ class Frame:
     """Why depth, calibration or the transform could not be supplied. 2D results go on."""
     cannot_see: str | None = None
     """Why the image must not be trusted though it may look fine, such as a frozen stream."""
+
+    @property
+    def stamp(self) -> float | None:
+        """In seconds."""
+        return None if self.stamp_ns is None else self.stamp_ns / 1e9

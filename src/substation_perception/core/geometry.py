@@ -1,9 +1,9 @@
-"""Rigid transforms and polylines."""
+"""Rigid transforms, polylines and pixel positions."""
 
 import cv2
 import numpy as np
 
-from .arrays import Floats
+from .arrays import Floats, Indices
 
 
 def unit(vectors: Floats) -> Floats:
@@ -71,3 +71,9 @@ def nearest_on_line(point: Floats, line: Floats) -> tuple[Floats, Floats]:
     feet = line[:-1] + shares[:, None] * steps
     best = lengths(feet - point).argmin()
     return feet[best], unit(steps[best])
+
+
+def pixel_positions(pixels: Indices, width: int) -> Floats:
+    positions = np.empty((len(pixels), 2))
+    positions[:, 1], positions[:, 0] = np.divmod(pixels, width)
+    return positions

@@ -66,6 +66,22 @@ class Damage(Detection):
 
 
 @dataclass(frozen=True, eq=False)
+class Alarm(Detection):
+    """A hazard that several frames have confirmed, with its latest score and box."""
+
+    id: int
+    active: bool
+    """False once it has been cleared."""
+    first_seen: float
+    last_seen: float
+    position: Floats | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        times = {"first_seen": self.first_seen, "last_seen": self.last_seen}
+        return super().to_dict() | {"id": self.id, "active": self.active, "position": _listed(self.position)} | times
+
+
+@dataclass(frozen=True, eq=False)
 class Wire:
     id: int
     """From 1. Stable along a sequence."""
@@ -144,6 +160,8 @@ class Result:
     frame_id: str = ""
     lighting: Lighting | None = None
     hazards: tuple[Detection, ...] = ()
+    alarms: tuple[Alarm, ...] = ()
+    """Only along a sequence."""
     wires: tuple[Wire, ...] = ()
     damage: tuple[Damage, ...] = ()
     target: Target | None = None
@@ -165,6 +183,7 @@ class Result:
             "lighting": self.lighting and self.lighting.to_dict(),
             "cannot_see": self.cannot_see,
             "hazards": [hazard.to_dict() for hazard in self.hazards],
+            "alarms": [alarm.to_dict() for alarm in self.alarms],
             "wires": [wire.to_dict() for wire in self.wires],
             "damage": [damage.to_dict() for damage in self.damage],
             "target": self.target and self.target.to_dict(),

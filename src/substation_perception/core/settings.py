@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic.fields import FieldInfo
 
 from .errors import InputError
 
@@ -50,3 +51,15 @@ def read_yaml(path: Path) -> dict[str, Any]:
     if not isinstance(content, dict):
         raise InputError(f"{path} must hold `key: value` lines")
     return content
+
+
+def bounds(field: FieldInfo) -> tuple[float, float] | None:
+    """A numeric setting's limits, if it has both."""
+    limits = {
+        name: float(getattr(rule, name))
+        for rule in field.metadata
+        for name in ("ge", "gt", "le")
+        if hasattr(rule, name)
+    }
+    low = limits.get("ge", limits.get("gt"))
+    return None if low is None or "le" not in limits else (low, limits["le"])

@@ -10,23 +10,20 @@ from ..core.arrays import Floats
 from ..core.errors import InputError
 from ..core.settings import read_yaml
 from ..io.images import list_images
-from .example import MASK_FOLDERS, Example, Split
+from .example import MASK_FOLDERS, SPLIT_NAMES, Example, Split
 
-SPLIT_NAMES = {"val": ("val", "valid")}
 COORDINATE_SLACK = 0.05
 
 
-def read_split(dataset: Path, split: str) -> Split:
+def read_yolo(dataset: Path, split: str) -> Split:
     """`dataset` is a `data.yaml`, the folder that holds one, or a folder with `images/SPLIT` and `masks/SPLIT`."""
-    if not dataset.exists():
-        raise InputError(f"{dataset}: no such dataset")
     description = dataset / "data.yaml" if dataset.is_dir() else dataset
     content = read_yaml(description) if description.exists() else {split: f"images/{split}"}
     classes = _class_names(content.get("names", []), description)
     examples: list[Example] = []
     for folder in _image_folders(description, content, split):
-        labels = _beside(folder, "labels")
-        masks = [_beside(folder, name) for name in MASK_FOLDERS]
+        labels = beside(folder, "labels")
+        masks = [beside(folder, name) for name in MASK_FOLDERS]
         if not (labels.is_dir() if classes else masks[0].is_dir()):
             raise InputError(f"{folder} has no labels: {labels if classes else masks[0]} is missing")
         for image in list_images(folder):
@@ -65,7 +62,8 @@ def _image_folders(description: Path, content: dict[str, Any], split: str) -> li
     return folders
 
 
-def _beside(images: Path, name: str) -> Path:
+def beside(images: Path, name: str) -> Path:
+    """The path with its last `images` replaced by `name`."""
     parts = list(images.parts)
     if "images" not in parts:
         return images if name == "labels" else images / name

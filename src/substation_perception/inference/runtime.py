@@ -34,7 +34,9 @@ class Runtime:
             raise ModelError(f"cannot read {path}: {error.strerror}") from None
         if hashlib.sha256(graph).hexdigest() != manifest.graph_sha256:
             raise ModelError(f"{path} is damaged, or belongs to another model: its checksum differs")
-        no_gpu = InputError("no CUDA GPU is available: that needs a driver, and onnxruntime-gpu in place of onnxruntime")
+        no_gpu = InputError(
+            "no CUDA GPU is available: that needs a driver, and onnxruntime-gpu in place of onnxruntime"
+        )
         if device == "cuda" and CUDA not in onnxruntime.get_available_providers():
             raise no_gpu
         options = onnxruntime.SessionOptions()
@@ -43,7 +45,9 @@ class Runtime:
         # Idle workers must not spin on cores that the geometry and the other node need.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         try:
-            self._session = onnxruntime.InferenceSession(graph, options, [CUDA if device == "cuda" else "CPUExecutionProvider"])
+            self._session = onnxruntime.InferenceSession(
+                graph, options, [CUDA if device == "cuda" else "CPUExecutionProvider"]
+            )
         except Exception as error:  # Its errors share no narrower base.
             raise ModelError(f"{path} cannot be loaded: {' '.join(str(error).split())}") from None
         if device == "cuda" and CUDA not in self._session.get_providers():

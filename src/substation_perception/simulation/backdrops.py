@@ -48,7 +48,9 @@ def plain(shape: Shape, rng: Generator) -> Image:
     level = rng.choice((rng.uniform(0, 25), rng.uniform(60, 200), rng.uniform(170, 250)), p=(0.2, 0.4, 0.4))
     image = np.full((*shape, 3), _picture(_grey(rng, level, level, level / 25)))
     for _ in range(rng.integers(0, 3) if level > 25 else 0):
-        corners = cv2.boxPoints((_anywhere(shape, rng, 1, 0.3)[0], rng.uniform(0.4, 1.2, 2) * shape, rng.uniform(0, 90)))
+        corners = cv2.boxPoints(
+            (_anywhere(shape, rng, 1, 0.3)[0], rng.uniform(0.4, 1.2, 2) * shape, rng.uniform(0, 90))
+        )
         cv2.fillConvexPoly(image, corners.astype(np.int32), _grey(rng, 40, 240, 14).tolist(), cv2.LINE_AA)
     shade = 1 + 0.07 * smooth_noise(shape, 250, rng) + rng.uniform(0, 0.04) * smooth_noise(shape, 2.5, rng)
     return _picture(image * shade[..., None])

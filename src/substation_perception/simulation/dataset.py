@@ -15,12 +15,11 @@ from ..io.images import write_image
 from .layouts import WORKING_KINDS, Builder
 from .light import RANGE_EXPOSURES, light_scene
 from .render import Scene, render
-from .sensors import measure
+from .sensors import measure, millimetres
 from .world import DAMAGE_CLASSES
 
 TRUTH_FORMAT = 1
 SPLITS = ("train", "val", "test")
-MAX_DEPTH_MM = 65535
 
 
 def write_dataset(
@@ -48,8 +47,7 @@ def write_dataset(
             write_image(out / folder / f"{name}.png", mask)
         _write_text(out / "labels" / f"{name}.txt", _labels(scene))
         if sensor is not None:
-            millimetres = np.nan_to_num(measure(scene, sensor, rng) * 1000).round()
-            write_image(out / "depth" / f"{name}.png", (millimetres * (millimetres <= MAX_DEPTH_MM)).astype(np.uint16))
+            write_image(out / "depth" / f"{name}.png", millimetres(measure(scene, sensor, rng)))
             _write_text(out / "truth" / f"{name}.json", json.dumps(truth(scene) | {"lux": lux, "range": light_range}))
     splits = {name: f"images/{name}" for name, count in zip(SPLITS, counts, strict=True) if count}
     _write_text(out / "data.yaml", yaml.safe_dump(splits | {"names": list(DAMAGE_CLASSES)}, sort_keys=False))

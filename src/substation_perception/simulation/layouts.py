@@ -141,7 +141,9 @@ class Builder:
         elif draw < 0.3:
             colour = rng.choice((rng.uniform(12, 55), rng.uniform(12, 55), rng.uniform(110, 245))) + rng.normal(0, 3, 3)
         else:
-            hue = rng.choice((rng.random(), 0.0, 0.05, 0.15, 0.6), p=(0.45, 0.15, 0.1, 0.15, 0.15)) + rng.normal(0, 0.015)
+            hue = rng.choice((rng.random(), 0.0, 0.05, 0.15, 0.6), p=(0.45, 0.15, 0.1, 0.15, 0.15)) + rng.normal(
+                0, 0.015
+            )
             colour = 255 * np.array(colorsys.hsv_to_rgb(hue % 1, rng.uniform(0.3, 0.95), rng.uniform(0.35, 1.0)))
         return Rod(axis, radius, material, colour, self._seed())
 
@@ -149,14 +151,20 @@ class Builder:
         """Flaws on the part of the wire that is in view, well apart."""
         rng, arc = self.rng, arc_lengths(wire.axis)
         free = (np.abs(self.camera.project(wire.axis) / self.size - 0.5) < 0.42).all(1) & (wire.axis[:, 2] > 0)
-        labels = ("stripped", "stripped", "burn") if wire.material == "insulated" else ("break", "break", "burn", "corrosion")
+        labels = (
+            ("stripped", "stripped", "burn")
+            if wire.material == "insulated"
+            else ("break", "break", "burn", "corrosion")
+        )
         flaws = []
         for _ in range(count):
             if not free.any():
                 break
             index, label = rng.choice(np.flatnonzero(free)), str(rng.choice(labels))
             pixel = wire.axis[index, 2] / self.camera.fx
-            extent = float(np.clip(wire.radius * rng.uniform(3, 10), rng.uniform(18, 30) * pixel, rng.uniform(45, 110) * pixel))
+            extent = float(
+                np.clip(wire.radius * rng.uniform(3, 10), rng.uniform(18, 30) * pixel, rng.uniform(45, 110) * pixel)
+            )
             flaws.append(Flaw(label, float(arc[index]), extent, self._seed()))
             free &= np.abs(arc - arc[index]) > 2.5 * extent
         return replace(wire, flaws=tuple(flaws))
@@ -187,7 +195,10 @@ class Builder:
         rng = self.rng
         heading = angle + (rng.normal(0, 0.45, 30) * (rng.random(30) < 0.5)).cumsum().clip(-0.9, 0.9)
         path = root + 9 * np.column_stack([np.cos(heading), np.sin(heading)]).cumsum(0)
-        taper, colour = np.linspace(1, 0.15, 30) * rng.uniform(0.8, 1.2, 30), np.array([105, 88, 70]) * rng.uniform(0.4, 1.4)
+        taper, colour = (
+            np.linspace(1, 0.15, 30) * rng.uniform(0.8, 1.2, 30),
+            np.array([105, 88, 70]) * rng.uniform(0.4, 1.4),
+        )
         radius = self._radius(rng.uniform(5, 18), depth)
         return Rod(self.camera.rays(path) * depth, radius, "bark", colour, self._seed(), profile=taper)
 

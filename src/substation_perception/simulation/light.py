@@ -77,5 +77,7 @@ def monochrome(rgb: Image, rng: Generator) -> Image:
 
 def light_scene(rgb: Image, light_range: str, place: float, rng: Generator) -> tuple[Image, float]:
     """The picture under light at `place`, from 0 to 1, within one of the six ranges; and that light in lux."""
-    exposure, lux = (low * (high / low) ** place for low, high in (RANGE_EXPOSURES[light_range], RANGE_LUX[light_range]))
+    exposure, lux = (
+        low * (high / low) ** place for low, high in (RANGE_EXPOSURES[light_range], RANGE_LUX[light_range])
+    )
     return expose(rgb, exposure, rng), lux

@@ -52,7 +52,9 @@ def _rope(skin: Skin, colour: Floats, rng: Generator) -> Floats:
     twist, count = rng.choice((-1, 1)) * rng.uniform(0.3, 0.6), int(rng.choice((6, 6, 7, 8)))
     bundle = count * (skin.angle + twist * skin.u) / (2 * np.pi)
     bend = 0.37 * np.floor(bundle) + rng.uniform(0.3, 1.5) * np.sin(np.pi * (bundle % 1))
-    wires = skin.strands(int(rng.integers(30, 64)), twist * rng.choice((rng.uniform(-0.3, 0.4), 1.8)), rng.uniform(0.4, 1.0), rng, bend)
+    wires = skin.strands(
+        int(rng.integers(30, 64)), twist * rng.choice((rng.uniform(-0.3, 0.4), 1.8)), rng.uniform(0.4, 1.0), rng, bend
+    )
     scuffs = 1 + rng.uniform(0.02, 0.13) * surface_noise(skin.u * 2.5, skin.angle * 14, rng) * skin.resolved(0.1)
     texture = skin.strands(count, twist, rng.uniform(0.35, 0.9), rng) * wires * scuffs
     return skin.lit(colour, rng, rng.uniform(0, 0.6) * colour.max(), texture)
@@ -131,7 +133,10 @@ def _paint_flaw(flaw: Flaw, rod: Rod, skin: Skin, colours: Floats) -> Mask:
         share = (distance < 1).astype(float)
     else:  # Gaps that the broken strands have left, with bright cut ends.
         gaps = surface_noise(skin.u * grain / 8, (skin.angle + 0.35 * skin.u) * grain * 1.5, rng) > 0
-        look = colours * np.where(gaps, rng.uniform(0.2, 0.5 if half > 1.5 else 0.9), 1.0)[:, None] + 120 * (specks > 1.3)[:, None]
+        look = (
+            colours * np.where(gaps, rng.uniform(0.2, 0.5 if half > 1.5 else 0.9), 1.0)[:, None]
+            + 120 * (specks > 1.3)[:, None]
+        )
     colours += share[:, None] * (look - colours)
     return np.asarray(distance < 1)
 

@@ -90,5 +90,7 @@ def _wall(world: World, pose: Floats) -> tuple[Image, Floats]:
     to_backdrop = camera.matrix @ (distance * to_rays + np.outer(pose[:3, 3], to_rays[2]))
     size, flags = (camera.width, camera.height), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     rgb = cv2.warpPerspective(world.backdrop, to_backdrop, size, flags=flags, borderMode=cv2.BORDER_REFLECT)
-    forward = to_rays[2, 0] * np.arange(camera.width) + (to_rays[2, 1] * np.arange(camera.height) + to_rays[2, 2])[:, None]
+    forward = (
+        to_rays[2, 0] * np.arange(camera.width) + (to_rays[2, 1] * np.arange(camera.height) + to_rays[2, 2])[:, None]
+    )
     return rgb, (distance / forward).astype(np.float32)

@@ -28,6 +28,12 @@ def measure(scene: Scene, sensor: str, rng: Generator, scale_error: float = 0.0)
     return (depth * (1 + scale_error)).astype(np.float32)
 
 
+def millimetres(depth: Floats) -> Floats:
+    """As 16UC1, with 0 for what is unmeasured or too far."""
+    values = np.nan_to_num(depth * 1000).round()
+    return (values * (values <= np.iinfo(np.uint16).max)).astype(np.uint16)
+
+
 def _edges(depth: Floats) -> Mask:
     steps = cv2.morphologyEx(depth, cv2.MORPH_GRADIENT, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)))
     return np.asarray(steps > EDGE_STEP * depth + 0.02)

@@ -43,7 +43,9 @@ def cast(axis: Floats, radii: Floats, camera: Camera) -> Iterator[Hits]:
     corners = np.rint(path).astype(int).tolist()
     for first, last in pairwise(ends):
         canvas = np.zeros((camera.height, camera.width), np.uint16)
-        stride = max(1, int(thickness[first:last].min() / 4 / (lengths(np.diff(path[first : last + 1], axis=0)).mean() + 1e-6)))
+        stride = max(
+            1, int(thickness[first:last].min() / 4 / (lengths(np.diff(path[first : last + 1], axis=0)).mean() + 1e-6))
+        )
         for start in range(first, last, stride):
             if axis[start, 2] > NEAREST_DEPTH:
                 stop = min(start + stride, last)

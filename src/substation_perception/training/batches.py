@@ -106,7 +106,7 @@ class Batches(torch.utils.data.Dataset[Batch]):
         masks = None
         if self.recipe.task == "wires":
             blank = np.zeros(image.shape[:2], bool)
-            layers = [read_mask(path, image.shape) if path else blank for path in example.masks]
+            layers = [read_mask(path, image.shape) if path is not None else blank for path in example.masks]
             masks = cv2.merge([layer.view(np.uint8) * 255 for layer in layers])
         shrink = self.recipe.size / max(image.shape)
         if shrink < 1:

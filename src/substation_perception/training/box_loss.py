@@ -79,7 +79,9 @@ def box_losses(prediction: Prediction, batch: Batch, illumination_weight: bool) 
     if illumination_weight:
         beta[images, anchors] = illumination_weights(batch.intensity, images, boxes)
 
-    classes = functional.cross_entropy(prediction.classes[images, anchors], batch.labels[images, owners], reduction="none")
+    classes = functional.cross_entropy(
+        prediction.classes[images, anchors], batch.labels[images, owners], reduction="none"
+    )
     return {
         "objectness": (beta * entropy * (confidence - wanted).abs().square()).sum() / total,
         "box": BOX_WEIGHT * (weights * (1 - complete_overlap(boxes, batch.boxes[images, owners]))).sum() / total,

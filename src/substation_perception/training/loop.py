@@ -10,7 +10,7 @@ from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
 from ..core.errors import InputError, PerceptionError
-from ..datasets.yolo import read_split
+from ..datasets.formats import read_split
 from ..inference.manifest import CARD
 from ..networks.head import Prediction
 from .batches import Batch, Batches

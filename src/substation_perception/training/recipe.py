@@ -1,11 +1,15 @@
 """What a training run does, as written in a YAML recipe."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
+import yaml
 from pydantic import Field
 
-from ..core.settings import Settings
+from ..core.errors import InputError
+from ..core.resources import shipped_or_own
+from ..core.settings import Settings, read_yaml
 from ..inference.manifest import SIZE_STEP, Architecture, Task
 
 
@@ -66,3 +70,22 @@ class Recipe(Settings):
 
     def source_paths(self, data: Path) -> list[Path]:
         return [data / Path(source.path).expanduser() for source in self.sources]
+
+
+def read_recipe(name: str, changes: Sequence[str] = ()) -> Recipe:
+    """A shipped recipe by its name, or a file. Each change is `key=value` or `group.key=value`."""
+    path = shipped_or_own("recipes", name, "recipe")
+    content = read_yaml(path)
+    for change in changes:
+        key, equals, text = change.partition("=")
+        *groups, last = key.split(".")
+        try:
+            value, section = yaml.safe_load(text), content
+            for group in groups:
+                section = section.setdefault(group, {})
+            section[last] = value
+        except (yaml.YAMLError, AttributeError, TypeError):
+            equals = ""
+        if not equals:
+            raise InputError(f"--set {change}: expected KEY=VALUE, such as steps=500 or architecture.dmwa=false")
+    return Recipe.parse(content, str(path))

@@ -8,7 +8,7 @@ import numpy as np
 from ..core.arrays import Image, Mask
 from ..core.result import Detection
 from ..datasets.example import Split, read_mask
-from ..evaluation.boxes import class_scores
+from ..evaluation.overlap import LOWEST_SCORE, class_scores, mask_overlap
 from ..hazards.detector import HazardDetector
 from ..inference.manifest import read_manifest
 from ..io.images import read_image
@@ -16,7 +16,6 @@ from ..lighting.lux import estimate_lux
 from ..lighting.retinex import enhancement_strength
 from ..wires.segmenter import WireSegmenter
 
-LOWEST_SCORE = 0.02
 THRESHOLD_LIMITS = (0.15, 0.7)
 
 
@@ -46,7 +45,7 @@ def validate(model: Path, splits: dict[str, Split], threads: int = 0) -> Validat
             boxes = example.boxes * (rgb.shape[1::-1] * 2)
             truth.append([Detection(label, 1.0, tuple(box)) for label, box in zip(example.labels, boxes, strict=True)])
             found.append(hits)
-            if wire is not None and example.masks[0]:
+            if wire is not None and example.masks[0] is not None:
                 overlaps.append(mask_overlap(wire, read_mask(example.masks[0], rgb.shape)))
         if overlaps:
             validation.figures[f"{name}: wire IoU"] = float(np.mean(overlaps))
@@ -58,12 +57,6 @@ def validate(model: Path, splits: dict[str, Split], threads: int = 0) -> Validat
             threshold = round(float(np.clip(score.best_threshold(), *THRESHOLD_LIMITS)), 3)
             validation.thresholds[label] = min(threshold, validation.thresholds.get(label, 1.0))
     return validation
-
-
-def mask_overlap(a: Mask, b: Mask) -> float:
-    """IoU; two empty masks agree fully."""
-    union = np.count_nonzero(a | b)
-    return float(np.count_nonzero(a & b) / union) if union else 1.0
 
 
 def _predict(network: WireSegmenter | HazardDetector, rgb: Image) -> tuple[list[Detection], Mask | None]:

@@ -50,7 +50,9 @@ class Stations:
     def why_not(self, station: int) -> Refusal:
         for passed, code, _ in self.checks:
             if not np.broadcast_to(passed, self.eligible.shape)[station]:
-                return Refusal(code, "The place that was chosen no longer qualifies; another will follow if there is one.")
+                return Refusal(
+                    code, "The place that was chosen no longer qualifies; another will follow if there is one."
+                )
         return Refusal(RefusalCode.NO_WIRE, "The wire has left the place that was chosen.")
 
 
@@ -99,7 +101,9 @@ def assess(survey: Survey, index: int, remembered: Floats, settings: GroundingSe
     room = distance_to(~eligible, lift.arc).clip(max=0.12)
     steady = moving_mean(lift.measured, round(12 / max(trace.spacing, 1)))
     cost = sigma / 0.002 + 0.5 * distance + 3 * (1 - lift.axis[:, 2] / distance) - 6 * room - 0.5 * steady
-    return Stations(eligible, cost + 100 * np.where(on_damage, to_middle, 0), depth_sigma, side_sigma, rejection, checks)
+    return Stations(
+        eligible, cost + 100 * np.where(on_damage, to_middle, 0), depth_sigma, side_sigma, rejection, checks
+    )
 
 
 def _checks(

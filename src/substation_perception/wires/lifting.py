@@ -11,7 +11,7 @@ import numpy as np
 
 from ..core.arrays import Floats, Indices, Mask
 from ..core.geometry import arc_lengths, lengths, tangents, unit
-from .measurements import Measurements
+from ..core.measurements import Measurements
 from .ribbons import sampled
 from .smoothing import Fit, distance_to, fit_spline, median, moving_mean, spline_basis
 from .tracing import Trace
@@ -103,7 +103,9 @@ def lift(trace: Trace, measurements: Measurements) -> Lift | None:
         filled = np.flatnonzero(support > 0.25 * contradicted)
         if len(filled) < MIN_BINS:
             return None
-        middles, means = (np.bincount(bins[near], x[near], bin_count)[filled] / support[filled] for x in (stations, inverse))
+        middles, means = (
+            np.bincount(bins[near], x[near], bin_count)[filled] / support[filled] for x in (stations, inverse)
+        )
         fit = fit_spline(spline_basis(middles / (count - 1), basis.shape[1] - 3), means, support[filled].astype(float))
         fitted = (basis @ fit.coefficients).clip(floor)
 
@@ -124,7 +126,9 @@ def lift(trace: Trace, measurements: Measurements) -> Lift | None:
     # Few bins can fit better than their noise allows by luck.
     sigma = fit.sigma(basis) * max(1, noise / max(fit.noise, 1e-12)) * (1 + 3 / len(filled)) / fitted**2
     matches = (points[matched], trace.pixels[owners[matched]], stations[matched])
-    return Lift(axis, tangents(axis), arc_lengths(axis), radius, radii, spanned, measured & spanned, sigma, noise, *matches)
+    return Lift(
+        axis, tangents(axis), arc_lengths(axis), radius, radii, spanned, measured & spanned, sigma, noise, *matches
+    )
 
 
 def _bin_medians(bins: Indices, values: Floats, count: int) -> tuple[Floats, Indices]:
@@ -139,7 +143,9 @@ def _bin_medians(bins: Indices, values: Floats, count: int) -> tuple[Floats, Ind
 def _background(trace: Trace, depth: Floats, station_bins: Indices) -> tuple[Floats, float]:
     """The inverse depth of the nearer side of the wire in each bin, 0 for open sky, and the sensor's noise there."""
     count, sides, spreads = int(station_bins[-1]) + 1, [], [np.zeros(0)]
-    reach = (trace.widths[:, None] / 2 + FLANK_OFFSETS * max(1.0, depth.shape[1] / 1280))[..., None] * trace.normals[:, None]
+    reach = (trace.widths[:, None] / 2 + FLANK_OFFSETS * max(1.0, depth.shape[1] / 1280))[..., None] * trace.normals[
+        :, None
+    ]
     for side in (-1, 1):
         values = sampled(depth, trace.path[:, None] + side * reach, cv2.INTER_NEAREST, np.nan)
         rows, columns = np.nonzero((values > 0) & (values < np.inf))
@@ -154,7 +160,9 @@ def _background(trace: Trace, depth: Floats, station_bins: Indices) -> tuple[Flo
     return np.maximum(*sides), MAD_TO_SIGMA * median(spread) if len(spread) else 0.0
 
 
-def _robust_fit(at: Floats, values: Floats, support: Indices, spans: int, tolerance: float) -> tuple[Fit, Floats] | None:
+def _robust_fit(
+    at: Floats, values: Floats, support: Indices, spans: int, tolerance: float
+) -> tuple[Fit, Floats] | None:
     """Start from the parabola that most bins agree with, and let a spline take in those that continue it.
 
     Also returns the places, from 0 to 1, of the bins that it kept.

@@ -93,10 +93,16 @@ def _halves(ribbon: Ribbon, widths: list[float]) -> list[Ribbon]:
     if len(single):
         # A long single stretch is one wire that the other merely ends on, or hides behind.
         rest = ribbon[: single[-1] + 1]
-        return [rest] if len(single) >= 3 and ribbon.widths[0] < 1.2 * max(widths) and rest.length > 3 * max(widths) else []
+        return (
+            [rest]
+            if len(single) >= 3 and ribbon.widths[0] < 1.2 * max(widths) and rest.length > 3 * max(widths)
+            else []
+        )
     normals = tangents(cv2.blur(ribbon.centres, (1, 5), borderType=cv2.BORDER_REPLICATE))[:, ::-1] * (-1, 1)
     return [
-        Ribbon(ribbon.centres + sign * normals * (ribbon.widths - width)[:, None] / 2, np.full(len(normals), width), True)
+        Ribbon(
+            ribbon.centres + sign * normals * (ribbon.widths - width)[:, None] / 2, np.full(len(normals), width), True
+        )
         for sign, width in zip((1, -1), widths, strict=True)
     ]
 
@@ -116,7 +122,9 @@ def _links(ends: Ends, field: Image) -> list[tuple[int, int]]:
     cost = 0.9 * turn + 1.2 * sidestep + 1.5 * mismatch + 0.5 * np.nan_to_num(depth_step - 0.4).clip(0, 1)
     cost += 0.25 * np.sqrt(distance / (4 * width + 20))
     possible = (first // 2 != second // 2) & ((gap * mean).sum(1) > -width) & (turn < MAX_TURN) & (cost < MAX_COST)
-    first, second, cost, distance, width, turn = (x[possible][:30_000] for x in (first, second, cost, distance, width, turn))
+    first, second, cost, distance, width, turn = (
+        x[possible][:30_000] for x in (first, second, cost, distance, width, turn)
+    )
     if not len(first):
         return []
     hidden = (sampled(field, _bridges(ends, first, second, BRIDGE_SAMPLES)) < EDGE).mean(1) * distance
@@ -151,7 +159,9 @@ def link(ribbons: list[Ribbon], field: Image, depth: Floats | None) -> list[list
             pair = np.array([end ^ 1, partner[end ^ 1]])
             count = int(lengths(np.diff(ends.positions[pair], axis=0))[0] / max(3.0, ends.widths[pair].mean() / 3))
             if count > 1:
-                chain.append(Ribbon(_bridges(ends, pair[:1], pair[1:], count)[0], np.linspace(*ends.widths[pair], count), True))
+                chain.append(
+                    Ribbon(_bridges(ends, pair[:1], pair[1:], count)[0], np.linspace(*ends.widths[pair], count), True)
+                )
             end = int(pair[1])
         chains.append(chain)
     return chains

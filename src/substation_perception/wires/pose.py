@@ -34,7 +34,12 @@ def axes(direction: Floats, approach: Floats) -> Floats:
 
 
 def covariance(
-    position: Floats, direction: Floats, depth_sigma: float, side_sigma: float, reach: float, settings: GroundingSettings
+    position: Floats,
+    direction: Floats,
+    depth_sigma: float,
+    side_sigma: float,
+    reach: float,
+    settings: GroundingSettings,
 ) -> Floats:
     """6×6 in the camera's frame: the fit's own error, the depth's scale, and the camera's mounting."""
     side = unit(np.cross(position, direction))

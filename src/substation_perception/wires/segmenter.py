@@ -24,9 +24,7 @@ class WireSegmenter:
         self.manifest = read_manifest(model, "wires")
         self._runtime = Runtime(model, self.manifest, threads, device)
 
-    def segment(
-        self, rgb: Image, lux: float, strength: float, min_score: float | None = None
-    ) -> Segmentation:
+    def segment(self, rgb: Image, lux: float, strength: float, min_score: float | None = None) -> Segmentation:
         """Enhance by `strength`, then segment.
 
         `min_score` replaces the model's thresholds for the damage that is reported. Damage above the model's

@@ -60,7 +60,9 @@ def fit_spline(basis: Floats, values: Floats, weights: Floats, order: int = 3) -
     best = evidence.argmin()
     noise = float(np.sqrt(residual[best] / freedom / columns.shape[1]))
     coefficients = modes @ (projected / divisors[best][:, None]) + centre
-    return Fit(coefficients.reshape(size, *values.shape[1:]), noise * modes / np.sqrt(divisors[best]), noise * scale**0.5)
+    return Fit(
+        coefficients.reshape(size, *values.shape[1:]), noise * modes / np.sqrt(divisors[best]), noise * scale**0.5
+    )
 
 
 def moving_mean(values: Floats, reach: int) -> Floats:

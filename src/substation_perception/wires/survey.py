@@ -8,19 +8,18 @@ import numpy as np
 
 from ..core.arrays import Floats, Indices, Mask
 from ..core.frame import Frame
-from ..core.refusal import Refusal, RefusalCode
+from ..core.geometry import pixel_positions
+from ..core.measurements import Measurements, measurements_of
+from ..core.refusal import Refusal
 from ..core.result import Damage, Surface
 from ..core.segmentation import Segmentation
 from .lifting import Lift, lift
-from .measurements import Cloud, DepthImage, Measurements
 from .ribbons import sampled
-from .smoothing import median, moving_mean
-from .tracing import Trace, pixel_positions, trace_wires
+from .smoothing import moving_mean
+from .tracing import Trace, trace_wires
 
 BARE_BELOW, INSULATED_ABOVE, STRIPPED_BELOW = 0.4, 0.55, 0.1
 INSULATION_REACH_PIXELS = 20
-PLAUSIBLE_METRES = (0.02, 150.0)
-"""Limits of a frame's median depth."""
 FRINGE_PIXELS = 4.0
 """How far a depth camera's fattened edges and flying pixels reach beyond a wire, at 640 pixels across."""
 GIVEN_EDGE_SIGMA, SEGMENTED_EDGE_SIGMA = 0.1, 0.3
@@ -66,12 +65,7 @@ class Survey:
 
 
 def survey(segmentation: Segmentation, frame: Frame) -> Survey:
-    no_3d, measurements = frame.no_3d or _missing(frame), None
-    if no_3d is None and frame.camera is not None:
-        if frame.depth is not None:
-            measurements = DepthImage(frame.depth, frame.camera)
-        elif frame.points is not None:
-            measurements = Cloud(frame.points, frame.camera)
+    measurements, no_3d = measurements_of(frame)
     traces = trace_wires(segmentation.wire, segmentation.logits, measurements.depth if measurements else None)
     wires = [_seen(trace, segmentation, measurements) for trace in traces]
     keep_out = segmentation.damage if segmentation.keep_out is None else segmentation.keep_out
@@ -87,32 +81,6 @@ def survey(segmentation: Segmentation, frame: Frame) -> Survey:
         np.eye(4) if frame.camera_to_fixed is None else frame.camera_to_fixed,
         GIVEN_EDGE_SIGMA if segmentation.logits is None else SEGMENTED_EDGE_SIGMA * shrink,
     )
-
-
-def _missing(frame: Frame) -> Refusal | None:
-    """What keeps this frame from giving any 3D result."""
-    depths = frame.depth if frame.depth is not None else None if frame.points is None else frame.points[:, 2]
-    if depths is None:
-        return Refusal(RefusalCode.NO_DEPTH, "There is no depth image or point cloud for this image.")
-    if frame.camera is None:
-        return Refusal(RefusalCode.NO_CALIBRATION, "There is no calibration of the colour camera.")
-    if frame.camera.fault:
-        return Refusal(RefusalCode.NO_CALIBRATION, f"The camera's calibration is unusable: {frame.camera.fault}.")
-    height, width = frame.rgb.shape[:2]
-    if (frame.camera.width, frame.camera.height) != (width, height):
-        sizes = f"{frame.camera.width}×{frame.camera.height}, but the image is {width}×{height}"
-        return Refusal(RefusalCode.NO_CALIBRATION, f"The calibration is for {sizes}.")
-    if frame.fixed_frame not in ("", frame.frame_id) and frame.camera_to_fixed is None:
-        return Refusal(RefusalCode.NO_TRANSFORM, f"There is no transform from {frame.frame_id} to {frame.fixed_frame}.")
-    some = depths[:: depths.shape[0] // 61 + 1, :: depths.shape[1] // 61 + 1] if depths.ndim == 2 else depths[:: len(depths) // 3001 + 1]
-    some = some[(some > 0) & (some < np.inf)]
-    if len(some) and not PLAUSIBLE_METRES[0] < (typical := median(some)) < PLAUSIBLE_METRES[1]:
-        unit = "in millimetres" if typical > 1 else "in metres but was read as millimetres"
-        return Refusal(
-            RefusalCode.NO_DEPTH,
-            f"The median depth is {typical:.4g} m, so it is probably {unit}: set the camera profile's scale.",
-        )
-    return None
 
 
 def _seen(trace: Trace, segmentation: Segmentation, measurements: Measurements | None) -> SeenWire:

@@ -1,5 +1,6 @@
 """Chooses the target, and holds it still from frame to frame."""
 
+import copy
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -55,6 +56,10 @@ class Targeter:
         self._anchors: dict[int, _Anchor] = {}
         self._chosen: int | None = None
         self._chosen_at = 0.0
+
+    def follow(self, other: "Targeter") -> None:
+        """Start from the places that another has chosen, so that the two agree where their settings allow it."""
+        self._anchors = copy.deepcopy(other._anchors)
 
     def choose(self, survey: Survey, ids: list[int], remembered: Floats, now: float) -> Choice:
         keep = max(HISTORY_SECONDS, 2 * self.settings.target_lifetime)
@@ -189,7 +194,9 @@ class Targeter:
         spread = pose.covariance(position, direction, depth_sigma, side_sigma, reach, settings)
         sigma = pose.worst_sigma(spread, direction)
         if not sigma <= settings.max_sigma:
-            message = f"The target's sigma is {sigma * 1000:.1f} mm, over the limit of {settings.max_sigma * 1000:g} mm."
+            message = (
+                f"The target's sigma is {sigma * 1000:.1f} mm, over the limit of {settings.max_sigma * 1000:g} mm."
+            )
             return Rejection(CHECKS, Refusal(RefusalCode.TOO_UNCERTAIN, message))
         room = clearance(survey, wire, station, approach, settings)
         if room < settings.clamp_radius:

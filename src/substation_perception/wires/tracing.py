@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ..core.arrays import Floats, Image, Indices, Mask
-from ..core.geometry import arc_lengths, interpolated, lengths, tangents, unit
+from ..core.geometry import arc_lengths, interpolated, lengths, pixel_positions, tangents, unit
 from .linking import link, split_merged
 from .ribbons import EDGE, Ribbon, edge_field, find_ribbons, sampled
 from .smoothing import fit_spline, median, moving_mean, spline_basis
@@ -63,12 +63,6 @@ class Trace:
             stations = near + (away[:, 0] * normals[:, 1] - away[:, 1] * normals[:, 0]) / spacing
             near = np.rint(stations).astype(int).clip(0, last)
         return stations.clip(0, last), away[:, 0] * normals[:, 0] + away[:, 1] * normals[:, 1]
-
-
-def pixel_positions(pixels: Indices, width: int) -> Floats:
-    positions = np.empty((len(pixels), 2))
-    positions[:, 1], positions[:, 0] = np.divmod(pixels, width)
-    return positions
 
 
 def trace_wires(mask: Mask, logits: Floats | None = None, depth: Floats | None = None) -> list[Trace]:

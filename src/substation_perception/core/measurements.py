@@ -4,11 +4,16 @@ from functools import cached_property
 
 import numpy as np
 
-from ..core.arrays import Floats, Indices
-from ..core.camera import Camera
-from .tracing import pixel_positions
+from .arrays import Floats, Indices
+from .camera import Camera
+from .frame import Frame
+from .geometry import pixel_positions
+from .refusal import Refusal, RefusalCode
 
 NEAREST = 0.01
+PLAUSIBLE_METRES = (0.02, 150.0)
+"""Limits of a frame's median depth."""
+SAMPLES = 3000
 _CORNERS = np.array([[x, y, z] for x in (0, 1) for y in (0, 1) for z in (0, 1)])
 
 
@@ -64,6 +69,43 @@ class Cloud:
 
 
 Measurements = DepthImage | Cloud
+
+
+def measurements_of(frame: Frame) -> tuple[Measurements | None, Refusal | None]:
+    """The frame's measurements, or else why it has none that can be used."""
+    refusal = frame.no_3d or _missing(frame)
+    if refusal is None and frame.camera is not None:
+        if frame.depth is not None:
+            return DepthImage(frame.depth, frame.camera), None
+        if frame.points is not None:
+            return Cloud(frame.points, frame.camera), None
+    return None, refusal
+
+
+def _missing(frame: Frame) -> Refusal | None:
+    """What keeps this frame from giving any 3D result."""
+    depths = frame.depth if frame.depth is not None else None if frame.points is None else frame.points[:, 2]
+    if depths is None:
+        return Refusal(RefusalCode.NO_DEPTH, "There is no depth image or point cloud for this image.")
+    if frame.camera is None:
+        return Refusal(RefusalCode.NO_CALIBRATION, "There is no calibration of the colour camera.")
+    if frame.camera.fault:
+        return Refusal(RefusalCode.NO_CALIBRATION, f"The camera's calibration is unusable: {frame.camera.fault}.")
+    height, width = frame.rgb.shape[:2]
+    if (frame.camera.width, frame.camera.height) != (width, height):
+        sizes = f"{frame.camera.width}×{frame.camera.height}, but the image is {width}×{height}"
+        return Refusal(RefusalCode.NO_CALIBRATION, f"The calibration is for {sizes}.")
+    if frame.fixed_frame not in ("", frame.frame_id) and frame.camera_to_fixed is None:
+        return Refusal(RefusalCode.NO_TRANSFORM, f"There is no transform from {frame.frame_id} to {frame.fixed_frame}.")
+    some = depths[(slice(None, None, int((depths.size / SAMPLES) ** (1 / depths.ndim)) | 1),) * depths.ndim]
+    some = some[(some > 0) & (some < np.inf)]
+    if len(some) and not PLAUSIBLE_METRES[0] < (typical := float(np.median(some))) < PLAUSIBLE_METRES[1]:
+        unit = "in millimetres" if typical > 1 else "in metres but was read as millimetres"
+        return Refusal(
+            RefusalCode.NO_DEPTH,
+            f"The median depth is {typical:.4g} m, so it is probably {unit}: set the camera profile's scale.",
+        )
+    return None
 
 
 def depth_image(pixels: Indices, depths: Floats, camera: Camera) -> Floats:

@@ -1,0 +1,2 @@
+std_msgs/Header header
+GroundingTarget[] targets  # The best target on each eligible wire, best first.

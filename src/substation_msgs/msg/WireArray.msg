@@ -1,0 +1,3 @@
+std_msgs/Header header  # The image's stamp; the fixed frame, or else the colour camera's optical frame.
+Wire[] wires
+Damage[] damage

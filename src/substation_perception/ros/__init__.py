@@ -1,0 +1,1 @@
+"""The nodes and the bag player. The only folder that imports rclpy."""
