@@ -2,6 +2,7 @@
 
 import copy
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -10,6 +11,7 @@ from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
 from ..core.errors import InputError, PerceptionError
+from ..datasets.example import Split
 from ..datasets.formats import read_split
 from ..inference.manifest import CARD
 from ..networks.head import Prediction
@@ -19,7 +21,7 @@ from .card import model_card
 from .checkpoint import Progress, load_checkpoint, save_checkpoint
 from .export import build_network, write_model
 from .mask_loss import attention_smoothness, mask_losses
-from .recipe import Recipe
+from .recipe import Recipe, Source
 from .start import build_optimizer, first_manifest, frozen_layers, initialize
 from .validation import validate
 
@@ -56,16 +58,19 @@ class Run:
             raise InputError(f"{out} already holds a model: choose a new --out")
         self.recipe, self.out, self.device = recipe, out, torch.device(device)
         paths = recipe.source_paths(data)
+        sources = list(zip(recipe.sources, paths, strict=True))
         splits = [read_split(path, "train") for path in paths]
+        self.manifest = first_manifest(recipe, splits)
+
+        def widened(source: Source, split: Split) -> Split:
+            return replace(split, classes=self.manifest.classes) if source.background else split
+
         self.validation_splits = {
-            source.path: read_split(path, "val")
-            for source, path in zip(recipe.sources, paths, strict=True)
-            if source.validate_on
+            source.path: widened(source, read_split(path, "val")) for source, path in sources if source.validate_on
         }
         if not self.validation_splits:
             raise InputError("no source has `validate_on`, so no model could be chosen")
-        self.manifest = first_manifest(recipe, splits)
-        self.batches = Batches(recipe, splits, self.manifest.classes)
+        self.batches = Batches(recipe, list(map(widened, recipe.sources, splits)), self.manifest.classes)
 
         torch.manual_seed(recipe.seed)
         self.network = build_network(self.manifest)

@@ -21,6 +21,7 @@ class Source(Settings):
     scale: tuple[float, float] = Field(default=(0.6, 1.4), description="Range of zoom, relative to `size`.")
     turn: bool = Field(default=False, description="Its images may be turned and flipped upside down.")
     bare: bool = Field(default=False, description="Its damage boxes lie on bare metal.")
+    background: bool = Field(default=False, description="None of the model's classes appears in it without a box.")
     unlabelled: dict[str, tuple[str, ...]] = Field(
         default={}, description="For a class, patterns of file names in which it may appear without a box."
     )

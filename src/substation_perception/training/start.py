@@ -24,7 +24,8 @@ def parent_model(recipe: Recipe) -> Path | None:
 def first_manifest(recipe: Recipe, splits: list[Split]) -> Manifest:
     folder = parent_model(recipe)
     inherited = read_manifest(folder, recipe.task).thresholds if folder else {}
-    classes = recipe.classes or tuple(dict.fromkeys([*inherited, *(name for s in splits for name in s.classes)]))
+    taught = [split.classes for source, split in zip(recipe.sources, splits, strict=True) if not source.background]
+    classes = recipe.classes or tuple(dict.fromkeys([*inherited, *(name for names in taught for name in names)]))
     if not classes:
         raise InputError("no source has box classes: list them under `classes`, or start from a model")
     thresholds = {name: inherited.get(name, UNFITTED_THRESHOLD) for name in classes}

@@ -17,6 +17,8 @@ from ..lighting.retinex import enhancement_strength
 from ..wires.segmenter import WireSegmenter
 
 THRESHOLD_LIMITS = (0.15, 0.7)
+CLEAN_SHARE_FLAGGED, MIN_CLEAN_IMAGES = 0.01, 30
+"""For each class."""
 
 
 @dataclass
@@ -33,10 +35,11 @@ def validate(model: Path, splits: dict[str, Split], threads: int = 0) -> Validat
     """mAP50 and wire IoU for each split that labels them, and each class's threshold by its best F1.
 
     Where several splits label a class, the lowest of their thresholds holds, so that none loses its recall.
+    It is then raised until the class flags few enough of any split's images that have no box at all.
     """
     manifest = read_manifest(model)
     network = (WireSegmenter if manifest.task == "wires" else HazardDetector)(model, threads)
-    validation = Validation()
+    validation, floors = Validation(), dict[str, float]()
     for name, split in splits.items():
         truth, found, overlaps = [], [], []
         for example in split.examples:
@@ -56,6 +59,14 @@ def validate(model: Path, splits: dict[str, Split], threads: int = 0) -> Validat
         for label, score in scores.items():
             threshold = round(float(np.clip(score.best_threshold(), *THRESHOLD_LIMITS)), 3)
             validation.thresholds[label] = min(threshold, validation.thresholds.get(label, 1.0))
+        clean = [
+            hits for boxes, hits in zip(truth, found, strict=True) if not any(box.label in classes for box in boxes)
+        ]
+        for label in classes if len(clean) >= MIN_CLEAN_IMAGES else ():
+            tops = [max((hit.score for hit in hits if hit.label == label), default=0.0) for hits in clean]
+            floors[label] = max(floors.get(label, 0.0), float(np.quantile(tops, 1 - CLEAN_SHARE_FLAGGED)))
+    for label, threshold in validation.thresholds.items():
+        validation.thresholds[label] = round(max(threshold, min(floors.get(label, 0.0), THRESHOLD_LIMITS[1])), 3)
     return validation
 
 

@@ -10,7 +10,7 @@ from ..core.geometry import lengths, transformed, unit
 from ..core.refusal import Refusal, RefusalCode
 from .ribbons import runs
 from .settings import GroundingSettings
-from .smoothing import distance_to, moving_mean
+from .smoothing import distance_to
 from .survey import SeenWire, Survey
 
 DAMAGE_SLACK = 0.015
@@ -39,11 +39,12 @@ class Stations:
     """Arrays follow the wire's stations."""
 
     eligible: Mask
-    cost: Floats
     depth_sigma: Floats
     """Along the line of sight, without calibration uncertainty."""
     side_sigma: Floats
     """Across the line of sight and the wire."""
+    to_damaged_middle: Floats | None
+    """Where the target is to go on damage: the distance along the wire to the middle of the nearest section."""
     rejection: Rejection | None
     checks: list[Check]
 
@@ -97,13 +98,8 @@ def assess(survey: Survey, index: int, remembered: Floats, settings: GroundingSe
             rejection = Rejection(rank, Refusal(code, message))
             break
 
-    distance = lengths(lift.axis)
-    room = distance_to(~eligible, lift.arc).clip(max=0.12)
-    steady = moving_mean(lift.measured, round(12 / max(trace.spacing, 1)))
-    cost = sigma / 0.002 + 0.5 * distance + 3 * (1 - lift.axis[:, 2] / distance) - 6 * room - 0.5 * steady
-    return Stations(
-        eligible, cost + 100 * np.where(on_damage, to_middle, 0), depth_sigma, side_sigma, rejection, checks
-    )
+    wanted = to_middle if settings.attach_to == "damaged" else None
+    return Stations(eligible, depth_sigma, side_sigma, wanted, rejection, checks)
 
 
 def _checks(

@@ -12,17 +12,14 @@ from ..core.result import Target
 from . import pose
 from .clearance import clearance, unmeasured_share
 from .eligibility import CHECKS, Rejection, Stations, assess
+from .places import places, wire_cost
 from .settings import GroundingSettings
-from .smoothing import distance_to
 from .survey import Survey
 
 HOLD_SECONDS = 0.5
 """A target that is lost is refused for this long before another takes its place, so it never jumps unannounced."""
 HISTORY_SECONDS = 1.0
-MAX_TRIES, TRY_SPACING = 40, 0.025
 MAX_ANCHOR_JUMP = 0.15
-MEASURED_REACH = 0.008
-"""A new target needs depth for this far on both sides, and at least a station."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,21 +103,16 @@ class Targeter:
             if outcome.refusal.code == RefusalCode.SWAYING:
                 return outcome
 
-        step = lift.arc[-1] / len(lift.arc)
-        untried = stations.eligible & (distance_to(~lift.measured, lift.arc) > max(MEASURED_REACH, 1.5 * step))
         outcome = Rejection(CHECKS, Refusal(RefusalCode.NO_DEPTH, "No usable stretch of the wire has depth."))
-        spacing = max(TRY_SPACING, np.count_nonzero(untried) * step / MAX_TRIES)
-        while untried.any():
-            station = int(np.where(untried, stations.cost, np.inf).argmin())
-            untried &= np.abs(lift.arc - lift.arc[station]) > spacing
-            found = self._target(survey, index, key, stations, station, lift.axis[station], anchor, new=True)
+        for station, position in places(lift, stations):
+            found = self._target(survey, index, key, stations, station, position, anchor, new=True)
             if isinstance(found, Rejection):
                 outcome = found
                 continue
             direction = found.direction
             self._anchors[key] = anchor = _Anchor(found.position, direction, found.approach, now, now)
             anchor.history.append((now, found.position, direction))
-            return float(stations.cost[station]), replace(found, settled=self.settings.settle_frames == 1)
+            return wire_cost(position), replace(found, settled=self.settings.settle_frames == 1)
         return outcome
 
     def _at_anchor(
@@ -159,7 +151,7 @@ class Targeter:
         anchor.position = target.position + lag * min(1.0, 3 * noise / max(float(lengths(lag)), 1e-12))
         anchor.direction = unit(np.sum([direction for _, _, direction in anchor.history], 0))
         anchor.approach = unit(target.approach - anchor.direction * (target.approach @ anchor.direction))
-        return float(stations.cost[station]), replace(
+        return wire_cost(position), replace(
             target,
             position=anchor.position,
             orientation=quaternion_from_rotation(pose.axes(anchor.direction, anchor.approach)),

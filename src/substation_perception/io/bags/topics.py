@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from os.path import commonprefix
+from difflib import SequenceMatcher
+from itertools import islice, takewhile
 
 from ...core.errors import CutShortError, InputError
 from ..messages import encoding_of, frame_of
@@ -19,7 +20,7 @@ TRIES = 3
 
 
 def _shared(a: str, b: str) -> int:
-    return len(commonprefix([a.split("/"), b.split("/")]))
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(a.split("/"), b.split("/"), strict=False))))
 
 
 def _base(topic: str) -> str:
@@ -66,8 +67,8 @@ class TopicFinder:
             "color": color,
             "depth": depth,
             "points": points,
-            "color_info": self._named(asked.color_info, suggested.color_info, INFO) or self._info(color, depth),
-            "depth_info": self._named(asked.depth_info, suggested.depth_info, INFO) or self._info(depth, color),
+            "color_info": self._named(asked.color_info, suggested.color_info, INFO) or self._info(color),
+            "depth_info": self._named(asked.depth_info, suggested.depth_info, INFO) or self._info(depth),
             "illuminance": self._named(asked.illuminance, suggested.illuminance, ILLUMINANCE)
             or max(self._typed(ILLUMINANCE), key=near, default=None),
         }
@@ -99,33 +100,30 @@ class TopicFinder:
             )
         return topics[0] if topics else None
 
-    def _info(self, image: str | None, other: str | None) -> str | None:
-        """The CameraInfo in the image's frame, or else the one beside it, which is never the `other` image's."""
+    def _info(self, image: str | None) -> str | None:
+        """The CameraInfo beside the image, in its frame, or in a namespace above it."""
         if image is None:
             return None
         folder = _base(image).rpartition("/")[0]
         infos = self._typed(INFO)
         beside = [topic for topic in infos if topic.rpartition("/")[0] in (folder, _base(image))]
         framed = [topic for topic in infos if self._first(topic)[1] == self._first(image)[1]]
-        if len(infos) == 1 and (other is None or _shared(infos[0], image) >= _shared(infos[0], other)):
-            beside = beside or infos
-        choices = [topic for topic in beside if topic in framed] or beside or framed
-        return max(choices, key=lambda topic: len(commonprefix([topic, image])), default=None)
+        above = [t for t in infos if image.startswith(t.rpartition("/")[0] + "/")]
+        choices = [topic for topic in beside if topic in framed] or beside or framed or above
+        return max(choices, key=lambda topic: SequenceMatcher(None, topic, image).ratio(), default=None)
 
     def _is_depth(self, topic: str) -> bool:
         if self._first(topic)[0] in ("16uc1", "32fc1", "64fc1") or topic.endswith(TRANSPORTS[1]):
             return True
-        # A camera may be called `depth_camera`, so the last telling word decides.
-        words = [word for word in topic.lower().replace("_", "/").split("/") if word in ("depth", "color", "rgb", "to")]
-        return "depth/to" in "/".join(words) or (
-            words[-1:] == ["depth"] and "depth_cam" not in topic.rsplit("/", 2)[-2]
-        )
+        # A camera may be called `depth_camera`, so the last part of the name that tells decides.
+        telling = [part for part in topic.lower().split("/") if any(word in part for word in ("depth", "color", "rgb"))]
+        return bool(telling) and "depth" in telling[-1] and "depth_cam" not in telling[-1]
 
     def _first(self, topic: str) -> tuple[str, str]:
         """The encoding and the frame of the topic's first readable message."""
         if topic not in self._firsts:
             self._firsts[topic] = ("", "")
-            for _, record in zip(range(TRIES), self.bag.records([topic]), strict=False):
+            for record in islice(self.bag.records([topic]), TRIES):
                 with suppress(InputError):
                     message = deserialize(record)
                     is_image = self.bag.channels[topic].type in (IMAGE, COMPRESSED)

@@ -1,0 +1,46 @@
+import re
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+from test_bags import recorded, write_ros1
+
+from substation_perception.evaluation.runner import Job, evaluate
+from substation_perception.io.bags.names import IMAGE
+from substation_perception.io.messages import decode_color
+from substation_perception.io.profiles import Profile, Topics
+from substation_perception.ros.processes import Listener, isolate, wait_until
+from substation_perception.ros.session import ros_session
+
+
+def test_the_demo_prints_a_true_pose_and_writes_an_overlay(tmp_path):
+    printed = subprocess.check_output([sys.executable, "-m", "substation_perception.ros.demo"], cwd=tmp_path, text=True)
+    millimetres, degrees = map(float, re.search(r"error +([\d.]+) mm and ([\d.]+) degrees", printed).groups())
+    assert (millimetres < 10, degrees < 5) == (True, True)
+    assert (tmp_path / "runs" / "demo.png").stat().st_size > 10_000
+
+
+def test_direct_and_live_evaluation_agree_on_the_frames_that_both_processed(bag):
+    options = {"threads": 1, "device": "cpu", "lux_calibration": None}
+    job = Job(bag, ("wires", "hazards"), Profile.parse({"stream": {"fixed_frame": "map"}}), Topics(), options)
+    pairs = list(zip(evaluate(job).frames, evaluate(replace(job, live=True)).frames, strict=True))
+    for task, kind in (("wires", "damage"), ("hazards", "hazards")):
+        shared = [(direct, live) for direct, live in pairs if task in live.seconds]
+        assert shared
+        for direct, live in shared:
+            for first, second in zip(direct.pairings[kind].found, live.pairings[kind].found, strict=True):
+                assert (first.label, first.score, first.box) == (second.label, second.score, pytest.approx(second.box))
+            if task == "wires":
+                assert live.wire_iou == direct.wire_iou
+                assert live.error.distance == pytest.approx(direct.error.distance, abs=0.002)
+
+
+def test_play_publishes_a_ros_1_bag_under_its_own_names(tmp_path):
+    isolate()
+    images, path = [], write_ros1(tmp_path / "old", recorded())
+    with ros_session([]), Listener("/") as listener:
+        listener.listen("/cam/color/image_raw", IMAGE, images.append)
+        subprocess.run([sys.executable, "-m", "substation_perception", "play", path, "--subscribers", "1"], check=True)
+        wait_until(lambda: len(images) == 8, "the images", 30)
+    assert decode_color(images[-1]).shape == (48, 64, 3)
