@@ -6,6 +6,7 @@ import sys
 import rclpy
 from rclpy.action import ActionClient
 from rclpy.utilities import remove_ros_args
+
 from substation_msgs.action import FindGroundingTarget
 
 

@@ -1,9 +1,10 @@
 """Runs `substation evaluate`."""
 
-from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
+
+from launch import LaunchDescription
 
 OPTIONS = ("out", "camera", "tasks", "fixed_frame", "labels", "wire_model", "hazard_model")
 SWITCHES = ("live", "relight", "overwrite")

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from ament_index_python.packages import get_package_share_directory
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
@@ -34,7 +33,7 @@ def existing(name: str, value: str) -> str:
 
 def nodes(context):
     given = {name: LaunchConfiguration(name).perform(context) for name in ARGUMENTS}
-    share, namespace = Path(get_package_share_directory(PACKAGE)), given["namespace"]
+    share, namespace = Path(__file__).parents[1], given["namespace"]
     tasks = {task.strip() for task in given["tasks"].split(",")}
     if not tasks <= set(EXECUTABLES):
         raise ValueError(f"tasks:={given['tasks']}: expected wires, hazards or wires,hazards")

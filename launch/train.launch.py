@@ -1,9 +1,10 @@
 """Runs `substation train`."""
 
-from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
+
+from launch import LaunchDescription
 
 ARGUMENTS = {
     "recipe": (None, "a .yaml file, or the name of one in config/recipes"),

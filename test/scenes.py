@@ -7,9 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from substation_perception import Frame, GroundingSettings, locate
-from substation_perception.core.segmentation import Segmentation
+from substation_perception.core.segmentation import Segmentation, damage_regions
 from substation_perception.evaluation.pose import pose_error
-from substation_perception.pipeline import damage_regions
 from substation_perception.simulation.backdrops import plain
 from substation_perception.simulation.light import expose
 from substation_perception.simulation.render import render

@@ -216,7 +216,7 @@ def test_inspect_makes_no_network_call(bag, tmp_path):
 def test_running_the_models_needs_neither_torch_nor_ros():
     program = (
         "import sys, numpy; from substation_perception import Inspector;"
-        "Inspector().inspect(numpy.random.default_rng(0).integers(0, 255, (8, 8, 3), 'u1').repeat(16, 0).repeat(16, 1));"
+        "Inspector().inspect(numpy.linspace(0, 255, 64 * 64 * 3).reshape(64, 64, 3).astype('u1'));"
         "print([name for name in ('torch', 'rclpy', 'open3d') if name in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"

@@ -12,8 +12,8 @@ from streams import assemble, back_projected, cloud, compressed, head, image, in
 from substation_perception import Camera, InputError, Inspector
 from substation_perception.core.geometry import rigid, rotation_about, transformed
 from substation_perception.io.frames import build_frame
-from substation_perception.io.pairing import Pairer
 from substation_perception.io.messages import decode_color, decode_depth, decode_points
+from substation_perception.io.pairing import Pairer
 from substation_perception.io.profiles import StreamSettings, read_profile
 from substation_perception.simulation.render import render
 from substation_perception.simulation.sensors import millimetres

@@ -1,4 +1,4 @@
-# The recipe of the shipped wire model. docs/training.md has the command that makes `simulated`.
+# The recipe of the shipped wire model. docs/training.md has the commands that make its simulated datasets.
 task: wires
 classes: [break, burn, corrosion, stripped]
 size: 640
@@ -14,15 +14,20 @@ augmentation:
   glare: 0.14
 sources:
   - path: simulated
-    share: 9
+    share: 7.4
     scale: [0.7, 1.25]
     turn: true
+  - path: simulated_damage
+    share: 2.8
+    scale: [0.75, 1.25]
+    turn: true
+    validate_on: false
   - path: wire_masks
-    share: 1.2
+    share: 1
     scale: [0.7, 1.7]
     turn: true
   - path: wire_damage
-    share: 5.8
+    share: 4.8
     scale: [0.6, 1.2]
     turn: true
     bare: true

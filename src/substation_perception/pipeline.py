@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from .core.arrays import Floats, Image, Mask
@@ -14,10 +13,9 @@ from .core.checks import checked_frame, checked_mask
 from .core.errors import InputError
 from .core.frame import Frame
 from .core.refusal import Refusal, RefusalCode
-from .core.region import Region
 from .core.resources import shipped_model
-from .core.result import Damage, Lighting, Result
-from .core.segmentation import Segmentation
+from .core.result import Lighting, Result
+from .core.segmentation import Segmentation, damage_regions
 from .hazards.alarms import Alarms, AlarmSettings
 from .hazards.detector import HazardDetector
 from .inference.runtime import Device
@@ -30,7 +28,6 @@ from .wires.segmenter import WireSegmenter
 from .wires.settings import GroundingSettings
 
 TASKS = ("wires", "hazards")
-MAX_DAMAGE_REGIONS = 100
 
 
 def checked_tasks(tasks: Iterable[str]) -> tuple[str, ...]:
@@ -147,21 +144,3 @@ def locate(
     damage = () if damage_mask is None else damage_regions(checked_mask(damage_mask, "damage_mask", wire.shape))
     frame = checked_frame(Frame(np.broadcast_to(np.uint8(0), (*wire.shape, 3)), depth, points, camera), pack=False)
     return Locator(settings or GroundingSettings()).locate(Segmentation(wire, damage=damage), frame)
-
-
-def damage_regions(mask: Mask) -> tuple[Damage, ...]:
-    """Each patch of the mask as one damage. Specks are grouped ever more widely until their number is manageable."""
-    reach, groups = 5, np.zeros(0, np.int32)
-    pixels = np.flatnonzero(mask)
-    while len(pixels):
-        count, labels = cv2.connectedComponents(cv2.dilate(mask.view(np.uint8), np.ones((reach, reach), np.uint8)))
-        groups, reach = labels.ravel()[pixels], 2 * reach + 1
-        if count <= MAX_DAMAGE_REGIONS:
-            break
-    found = []
-    for group in np.unique(groups):
-        own = pixels[groups == group]
-        rows, columns = np.divmod(own, mask.shape[1])
-        box = (float(columns.min()), float(rows.min()), columns.max() + 1.0, rows.max() + 1.0)
-        found.append(Damage("damage", 1.0, box, Region(own, (mask.shape[0], mask.shape[1]))))
-    return tuple(found)

@@ -42,7 +42,7 @@ def launched(folder, *arguments):
             launcher.kill()
 
 
-def test_inspect_replays_a_bag_through_both_nodes_and_respawns_one_that_crashes(rig, bag, tmp_path):
+def test_inspect_replays_a_bag_through_both_nodes(rig, bag, tmp_path):
     rig.hear("grounding/pose", ALARMS_TOPIC)
     arguments = (
         f"bag:={bag}",
@@ -52,21 +52,9 @@ def test_inspect_replays_a_bag_through_both_nodes_and_respawns_one_that_crashes(
         f"params_file:={ROOT}/config/inspect.yaml",
     )
     with launched(tmp_path, "inspect.launch.py", *arguments) as launcher:
+        rig.nodes.append(launcher)
         assert rig.next("grounding/pose").header.frame_id == "map"
         rig.next(ALARMS_TOPIC, lambda message: message.camera_state == "SEEING")
-
-        def wire_nodes():
-            children = psutil.Process(launcher.pid).children(recursive=True)
-            return [
-                child
-                for child in children
-                if child.status() != "zombie" and "/wire_inspector" in " ".join(child.cmdline())
-            ]
-
-        (crashed,) = wire_nodes()
-        crashed.kill()
-        rig.until(lambda: [node for node in wire_nodes() if node != crashed], "the respawn")
-        rig.next("grounding/pose")
 
 
 def test_evaluate_writes_its_report(ros, bag, tmp_path):

@@ -18,9 +18,9 @@ from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_sensor_data
 from rig import LATCHED, Rig, values
 from scenes import CAMERA, ROOT, error_of, scene, span
+
 from substation_msgs.action import FindGroundingTarget
 from substation_msgs.msg import GroundingTarget
-
 from substation_perception import RefusalCode
 from substation_perception.core.geometry import rigid, rotation_from_quaternion
 from substation_perception.evaluation.pose import pose_error

@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from subprocess import PIPE
 
 from ..core.errors import InputError
 
@@ -21,17 +22,18 @@ def peer_process(python: Path, scratch: Path, threads: int, device: str) -> Iter
     environment = {name: value for name, value in os.environ.items() if name not in FOREIGN_VARIABLES}
     log = scratch / "peer.log"
     command = [str(python.absolute()), "-I", str(Path(__file__).with_name("peer.py"))]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with (
-        log.open("w") as errors,
-        subprocess.Popen(command, cwd=scratch, env=environment, stderr=errors, bufsize=0, **pipes) as process,
-    ):  # type: ignore[call-overload]
+    with log.open("w") as errors:
+        process = subprocess.Popen(command, 0, cwd=scratch, env=environment, stdin=PIPE, stdout=PIPE, stderr=errors)
+    requests, answers = process.stdin, process.stdout
+    assert requests is not None
+    assert answers is not None
+    with process:
 
         def ask(model: str, runtime: str, frame: Path) -> tuple[float, str]:
             request = {"model": model, "runtime": runtime, "frame": str(frame), "threads": threads, "device": device}
             with suppress(BrokenPipeError):
-                process.stdin.write(f"{json.dumps(request)}\n".encode())
-            if not (line := process.stdout.readline()):
+                requests.write(f"{json.dumps(request)}\n".encode())
+            if not (line := answers.readline()):
                 process.wait()
                 raise InputError(
                     f"the peer failed: {''.join(log.read_text(errors='replace').strip().splitlines()[-1:])}"

@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
 
@@ -61,14 +61,13 @@ class _Inspection:
         if self.results is None:
             return PARTLY if self.cut_short else UNUSABLE
         found = ", ".join(f"{count} with {what}" for what, count in self.tally.items() if count) or "nothing found"
-        print(
-            f"{self.results.count} {'frame' if self.results.count == 1 else 'frames'}: {found}. Results are in {self.options.out}"
-        )
+        count = self.results.count
+        print(f"{count} {'frame' if count == 1 else 'frames'}: {found}. Results are in {self.options.out}")
         return PARTLY if self.problems else DONE
 
-    def _inspect(self, path: Path, bar: "tqdm[None]") -> None:
+    def _inspect(self, path: Path, bar: "tqdm[Any]") -> None:
         with open_source(path, self.profile, topics_of(self.options)) as source:
-            bar.total += source.length - 1
+            bar.total = (bar.total or 0) + source.length - 1
             self.inspector.reset()
             for frame in source.frames:
                 self._write(

@@ -1,6 +1,7 @@
 """`substation simulate`."""
 
 from argparse import Namespace
+from pathlib import Path
 
 from ..core.errors import InputError
 from ..io.images import list_images
@@ -14,7 +15,7 @@ def run(options: Namespace) -> int:
     out = options.out
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} already exists and is not empty: choose another --out")
-    photographs = []
+    photographs: list[Path] = []
     for path in options.backgrounds:
         found = [path] if path.is_file() else list_images(path)
         if not found:

@@ -61,7 +61,8 @@ def resampled(line: Floats, spacing: float) -> Floats:
 
 
 def tangents(line: Floats) -> Floats:
-    return unit(np.gradient(line, axis=0))
+    padded = np.concatenate([line[:1], line, line[-1:]])
+    return unit(padded[2:] - padded[:-2])
 
 
 def nearest_on_line(point: Floats, line: Floats) -> tuple[Floats, Floats]:

@@ -70,7 +70,7 @@ class Gallery:
             self._note(hit, hit.position, frame, result.frame_id)
         for hazard in hazards:
             alarm = next((alarm for alarm in result.alarms if alarm.box == hazard.box), None)
-            self._note(hazard, alarm and alarm.position, frame, result.frame_id)
+            self._note(hazard, alarm.position if alarm else None, frame, result.frame_id)
         self._rank(frame, truth, replace(result, damage=damage, hazards=hazards), judged)
 
     def _note(self, hit: Detection, position: Floats | None, frame: Frame, frame_id: str) -> None:

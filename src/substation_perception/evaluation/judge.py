@@ -80,7 +80,7 @@ def judge(frame: Frame, truth: Truth, outcome: Outcome, thresholds: Thresholds) 
     if truth.damage_mask is not None and "damage" in judged.pairings and result.lighting is not None:
         _judge_damage_masks(judged, truth, result, thresholds["damage"])
 
-    judged.refusal, judged.has_3d_truth = result.refusal and result.refusal.code.value, bool(truth.axes)
+    judged.refusal, judged.has_3d_truth = result.refusal.code.value if result.refusal else None, bool(truth.axes)
     if target := result.target:
         judged.position, judged.sigma, judged.wire_id = target.position, target.sigma, target.wire_id
         if truth.axes:

@@ -23,6 +23,6 @@ def pose_error(position: Floats, direction: Floats, axes: Sequence[Floats]) -> P
     errors = []
     for index, axis in enumerate(axes):
         foot, along = nearest_on_line(position, axis)
-        angle = np.degrees(np.arccos(min(1.0, abs(along @ direction))))
+        angle = np.degrees(np.arccos(min(1.0, abs(float(along @ direction)))))
         errors.append(PoseError(index, float(lengths(foot - position)), float(angle)))
     return min(errors, key=lambda error: error.distance)

@@ -61,7 +61,11 @@ class Evaluated:
 
 def _direct(job: Job, is_sequence: bool) -> Callable[[Frame], Outcome]:
     """One inspector for each task, as with the nodes, so that each is timed on its own."""
-    settings = {"settings": job.profile.grounding, "alarm_settings": job.profile.alarms, "min_score": LOWEST_SCORE}
+    settings: dict[str, Any] = {
+        "settings": job.profile.grounding,
+        "alarm_settings": job.profile.alarms,
+        "min_score": LOWEST_SCORE,
+    }
     inspectors = {task: Inspector([task], **settings | job.inspector) for task in job.tasks}
 
     def outcome(frame: Frame) -> Outcome:

@@ -88,10 +88,9 @@ def box_offset(a: Box, b: Box) -> float:
 def _is_same(alarm: Alarm, hit: Detection, position: Floats | None) -> bool:
     if alarm.label != hit.label:
         return False
-    placed = alarm.position is not None and position is not None
-    return box_offset(alarm.box, hit.box) < 1.2 or bool(
-        placed and lengths(alarm.position - position) < SAME_PLACE_METRES
-    )  # type: ignore[operator]
+    if alarm.position is not None and position is not None and lengths(alarm.position - position) < SAME_PLACE_METRES:
+        return True
+    return box_offset(alarm.box, hit.box) < 1.2
 
 
 def hazard_positions(detections: Sequence[Detection], frame: Frame) -> list[Floats | None]:

@@ -104,5 +104,5 @@ class Transforms:
 def _slerp(start: Floats, stop: Floats, share: float) -> Floats:
     """Not normalised."""
     stop = stop if start @ stop >= 0 else -stop
-    angle = max(float(np.arccos(min(1.0, start @ stop))), 1e-6)
+    angle = max(float(np.arccos(min(1.0, float(start @ stop)))), 1e-6)
     return (np.sin((1 - share) * angle) * start + np.sin(share * angle) * stop) / angle

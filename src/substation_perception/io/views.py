@@ -83,7 +83,7 @@ def alarm_fields(head: Fields, alarms: Sequence[Alarm], camera_state: str, detai
 
 def _target_pose(seen: Inspection) -> Fields | None:
     target = seen.result.target
-    return target and {"header": seen.in_space, "pose": fields.pose(target.position, target.orientation)}
+    return {"header": seen.in_space, "pose": fields.pose(target.position, target.orientation)} if target else None
 
 
 def _wire(wire: Wire) -> Fields:
@@ -93,14 +93,14 @@ def _wire(wire: Wire) -> Fields:
 
 
 def _damage(damage: Damage) -> Fields:
-    placed = damage.position is not None and damage.orientation is not None
+    position, orientation = damage.position, damage.orientation
     return {
         "label": damage.label,
         "score": damage.score,
         "wire_id": damage.wire_id or 0,
         "box": np.array(damage.box),
-        "has_pose": placed,
-        "pose": fields.pose(damage.position, damage.orientation) if placed else NOWHERE,  # type: ignore[arg-type]
+        "has_pose": position is not None,
+        "pose": NOWHERE if position is None or orientation is None else fields.pose(position, orientation),
         "extent": math.nan if damage.extent is None else damage.extent,
     }
 

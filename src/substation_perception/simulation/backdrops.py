@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -25,7 +26,7 @@ def _grey(rng: Generator, low: float, high: float, tint: float = 6) -> Floats:
     return rng.uniform(low, high) + rng.normal(0, tint, 3)
 
 
-def _anywhere(shape: tuple[int, ...], rng: Generator, count: int, margin: float = 0.0) -> Floats:
+def _anywhere(shape: tuple[int, ...], rng: Generator, count: "int | np.integer[Any]", margin: float = 0.0) -> Floats:
     return rng.uniform(-margin, 1 + margin, (count, 2)) * (shape[1], shape[0])
 
 
@@ -35,7 +36,7 @@ def _stroke(image: Image, points: Floats, colour: Floats, width: float) -> None:
 
 def photograph(paths: Sequence[Path], shape: Shape, rng: Generator) -> Image:
     """A random part of one of the pictures; a small picture is mirrored at its edges instead of enlarged far."""
-    picture = _photograph(paths[rng.integers(len(paths))])
+    picture = _photograph(paths[int(rng.integers(len(paths)))])
     matrix = cv2.getRotationMatrix2D((0, 0), rng.choice((0, 0, 90, rng.uniform(0, 360))), rng.uniform(0.7, 1.35))
     centre = rng.uniform(0.3, 0.7, 2) * picture.shape[1::-1]
     matrix[:, 2] = centre - matrix[:, :2] @ (shape[1] / 2, shape[0] / 2)
@@ -124,7 +125,7 @@ def add_marks(image: Image, rng: Generator) -> None:
     elif kind == 2:
         _stroke(marked, centre + reach * along, _grey(rng, 50, 120), rng.uniform(90, 260))
         paint, width = np.array([225, 220, rng.choice((215, 70))]), rng.uniform(5, 16)
-        for start in np.arange(*reach[:, 0], 120):
+        for start in np.arange(reach.min(), reach.max(), 120):
             ends = start + np.array([[0], [rng.uniform(45, 70)]])
             _stroke(marked, centre + ends * along, paint, width)
     elif kind == 3:
@@ -134,7 +135,7 @@ def add_marks(image: Image, rng: Generator) -> None:
             cv2.putText(marked, text, start.astype(int).tolist(), 0, size, ink, round(size * 2), cv2.LINE_AA)
     elif kind == 4:
         span, colour = rng.uniform(25, 80), _grey(rng, 40, 220)
-        stations = np.arange(*reach[:, 0], span)[:, None]
+        stations = np.arange(reach.min(), reach.max(), span)[:, None]
         for side in (0, 1):
             _stroke(marked, centre + reach * along + side * span * across, colour, span / 10)
             zigzag = (np.arange(len(stations))[:, None] + side) % 2

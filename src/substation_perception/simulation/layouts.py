@@ -170,7 +170,7 @@ class Builder:
         return replace(wire, flaws=tuple(flaws))
 
     def _clutter(self, depth: float, chance: float) -> list[Rod]:
-        rng, rods = self.rng, []
+        rng, rods = self.rng, list[Rod]()
         while rng.random() < chance and len(rods) < 3:
             where, angle = self._somewhere(0.45), rng.uniform(0, np.pi)
             if rng.random() < 0.25:

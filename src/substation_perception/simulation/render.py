@@ -79,8 +79,17 @@ def render(world: World, camera_to_world: Floats | None = None) -> Scene:
         box = (left, top, left + width, top + height) if shown.sum() >= MIN_FLAW_PIXELS else None
         stations = flaw.along + np.linspace(-0.5, 0.5, 9) * flaw.extent
         damage.append(DamageTruth(flaw.label, number, box, interpolated(stations, arc_lengths(wire.axis), wire.axis)))
-    masks = (values.reshape(depth.shape) for values in (wire_ids, insulated, damage_ids))
-    return Scene(camera, cv2.GaussianBlur(rgb, (5, 5), world.softness), depth, *masks, wires, damage)  # type: ignore[call-arg]
+    shape, softened = depth.shape, cv2.GaussianBlur(rgb, (5, 5), world.softness)
+    return Scene(
+        camera,
+        softened,
+        depth,
+        wire_ids.reshape(shape),
+        insulated.reshape(shape),
+        damage_ids.reshape(shape),
+        wires,
+        damage,
+    )
 
 
 def _wall(world: World, pose: Floats) -> tuple[Image, Floats]:

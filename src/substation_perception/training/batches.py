@@ -1,7 +1,8 @@
 """Training batches. Each depends only on the seed and its step, so a resumed run sees the same data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatch
+from typing import Any
 
 import cv2
 import numpy as np
@@ -40,8 +41,8 @@ class Batch:
     labelled_masks: Tensor
 
     def to(self, device: torch.device) -> "Batch":
-        moved = {name: value.to(device) for name, value in vars(self).items() if isinstance(value, Tensor)}
-        return Batch(**vars(self) | moved | {"inputs": {name: x.to(device) for name, x in self.inputs.items()}})
+        moved: dict[str, Any] = {name: x.to(device) for name, x in vars(self).items() if isinstance(x, Tensor)}
+        return replace(self, inputs={name: x.to(device) for name, x in self.inputs.items()}, **moved)
 
 
 class Batches(torch.utils.data.Dataset[Batch]):

@@ -14,7 +14,7 @@ def model_card(manifest: Manifest, recipe: Recipe, validation: Validation, step:
         "",
         f"Predicts {purpose} from one colour image of up to {manifest.size} pixels on its longer side.",
         f"Model format {manifest.format}. Modules: {', '.join(used) or 'none of the papers'}.",
-        f"Trained for {step} steps of {recipe.batch} crops of {recipe.crop} pixels, starting from `{recipe.start_from}`.",
+        f"Trained for {step} steps of {recipe.batch} crops of {recipe.crop} pixels, from `{recipe.start_from}`.",
         "",
         "| Class | Threshold |",
         "|---|---|",

@@ -9,7 +9,7 @@ from torch.nn import functional
 from ..networks.head import Prediction
 from .batches import Batch
 
-WIRE_WEIGHT, ENTROPY_WEIGHT, INSULATION_WEIGHT, DAMAGE_WEIGHT = 3.0, 3.0, 0.5, 0.7
+WIRE_WEIGHT, ENTROPY_WEIGHT, INSULATION_WEIGHT, DAMAGE_WEIGHT = 3.0, 3.0, 0.9, 1.2
 DICE_SMOOTHING = 50.0
 
 

@@ -72,6 +72,7 @@ def assess(survey: Survey, index: int, remembered: Floats, settings: GroundingSe
     misfit = (np.abs(lift.radii - lift.radius) - 0.3 * pixel).clip(0)
     # An edge that runs along a row or column of pixels never reveals where in the pixel it lies.
     edge = survey.edge_sigma**2 + np.square(ROUNDING_SIGMA / (1 + 40 * np.abs(trace.normals).min(1)))
+    misfit = np.hypot(misfit, (np.abs(lift.depth_shift) - 0.5).clip(0) * pixel)
     side_sigma = np.sqrt(np.square(pixel) * (edge + np.square(trace.scatter / 2)) + np.square(misfit / 2))
     # Sensors that are noisier also flatten the wire's round profile more, which no averaging removes.
     flattening = np.clip(FLATTENING_PER_NOISE * lift.noise, *FLATTENING_LIMITS) * lift.radius
@@ -123,10 +124,8 @@ def _checks(
     )
     if settings.has_region:
         fixed = transformed(lift.axis, survey.to_fixed)
-        inside = ((fixed >= settings.region_min) & (fixed <= settings.region_max)).all(1)
+        inside = np.asarray(((fixed >= settings.region_min) & (fixed <= settings.region_max)).all(1))
         yield inside, RefusalCode.OUT_OF_RANGE, "No wire within the working distance passes through the region."
-    else:
-        yield True, RefusalCode.OUT_OF_RANGE, ""
     size = f"The wire is {diameter * 1000:.1f} mm thick, and the clamp takes"
     size += f" {settings.min_diameter * 1000:g} to {settings.max_diameter * 1000:g} mm."
     yield diameter >= settings.min_diameter, RefusalCode.TOO_THIN, size
@@ -145,7 +144,7 @@ def _checks(
         yield (
             to_damage >= settings.damage_margin + DAMAGE_SLACK,
             RefusalCode.ONLY_DAMAGED,
-            f"Every usable stretch of the wire is within {settings.damage_margin:g} m of damage.",
+            f"Every usable stretch of the wire is within {settings.damage_margin:g} m of damage or suspected damage.",
         )
     count = np.concatenate([[0], lift.measured.cumsum()])
     low, high = (np.searchsorted(lift.arc, lift.arc + step) for step in (-MAX_GAP, MAX_GAP))
@@ -187,7 +186,7 @@ def _to_damage(survey: Survey, wire: SeenWire, remembered: Floats) -> Floats:
     assert wire.lift is not None
     assert survey.frame.camera is not None
     axis, points, rays = wire.lift.axis, [remembered], [np.empty((0, 3))]
-    for seen in survey.keep_out:
+    for seen in (*survey.keep_out, *survey.suspected):
         placed = False
         for index, (first, last) in seen.stretches.items():
             lift = survey.wires[index].lift

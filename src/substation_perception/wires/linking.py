@@ -160,7 +160,11 @@ def link(ribbons: list[Ribbon], field: Image, depth: Floats | None) -> list[list
             count = int(lengths(np.diff(ends.positions[pair], axis=0))[0] / max(3.0, ends.widths[pair].mean() / 3))
             if count > 1:
                 chain.append(
-                    Ribbon(_bridges(ends, pair[:1], pair[1:], count)[0], np.linspace(*ends.widths[pair], count), True)
+                    Ribbon(
+                        _bridges(ends, pair[:1], pair[1:], count)[0],
+                        np.linspace(ends.widths[pair[0]], ends.widths[pair[1]], count),
+                        True,
+                    )
                 )
             end = int(pair[1])
         chains.append(chain)

@@ -1,6 +1,7 @@
 """The stretches of a mask whose two edges run side by side. Crossings, forks and blobs fall between them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -27,7 +28,7 @@ class Ribbon:
     shared: bool = False
     """It is one side of two wires that touch, so its width and centre are inferred."""
 
-    @property
+    @cached_property
     def length(self) -> float:
         return float(lengths(self.centres[1:] - self.centres[:-1]).sum())
 
@@ -37,14 +38,15 @@ class Ribbon:
 
 def runs(flags: Mask) -> list[tuple[int, int]]:
     """The start and stop of each run of True."""
-    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    padded = np.concatenate([[False], flags, [False]])
+    edges = np.flatnonzero(padded[1:] != padded[:-1]).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 def sampled(image: Image, positions: Floats, interpolation: int = cv2.INTER_LINEAR, outside: float = 0) -> Image:
     """The image's values at an N×M×2 grid of positions."""
     grid = positions.astype(np.float32)
-    return cv2.remap(image, grid, None, interpolation, borderValue=(outside,))  # type: ignore[call-overload]
+    return cv2.remap(image, grid, None, interpolation, borderValue=(outside,))
 
 
 def edge_field(mask: Mask, logits: Floats | None) -> Image:

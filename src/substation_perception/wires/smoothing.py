@@ -1,13 +1,14 @@
-"""Penalised splines that choose their own stiffness, and say how certain they are."""
+"""Statistics along a wire: penalised splines that choose their own stiffness, and running and binned averages."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.arrays import Floats
+from ..core.arrays import Floats, Indices
 
 STIFFNESSES = 10.0 ** np.arange(-3, 7.0, 0.75)
 MAX_SPANS = 80
+MAD_TO_SIGMA = 1.4826
 _CUBIC = np.array([[1, 4, 1, 0], [-3, 0, 3, 0], [3, -6, 3, 0], [-1, 3, -3, 1]]) / 6
 
 
@@ -82,3 +83,12 @@ def distance_to(flags: Floats, stations: Floats) -> Floats:
 def median(values: Floats) -> float:
     """The upper median, at a fraction of `np.median`'s cost on short arrays."""
     return float(np.partition(values, len(values) // 2)[len(values) // 2])
+
+
+def bin_medians(bins: Indices, values: Floats, count: int) -> tuple[Floats, Indices]:
+    """The median of the positive `values` in each bin, 0 for an empty one, and how many each holds."""
+    sizes = np.bincount(bins, minlength=count)
+    if not len(values):
+        return np.zeros(count), sizes
+    order = np.argsort(bins + values / (2 * values.max()))
+    return np.where(sizes > 0, values[order[np.minimum(sizes.cumsum() - (sizes + 1) // 2, len(order) - 1)]], 0), sizes

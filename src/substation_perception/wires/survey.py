@@ -58,6 +58,7 @@ class Survey:
     wires: list[SeenWire]
     reported: list[SeenDamage]
     keep_out: list[SeenDamage]
+    suspected: list[SeenDamage]
     measurements: Measurements | None
     no_3d: Refusal | None
     to_fixed: Floats
@@ -69,13 +70,15 @@ def survey(segmentation: Segmentation, frame: Frame) -> Survey:
     traces = trace_wires(segmentation.wire, segmentation.logits, measurements.depth if measurements else None)
     wires = [_seen(trace, segmentation, measurements) for trace in traces]
     keep_out = segmentation.damage if segmentation.keep_out is None else segmentation.keep_out
-    placed = {damage: _place(damage, traces) for damage in {*segmentation.damage, *keep_out}}
+    placed = {damage: _place(damage, traces) for damage in {*segmentation.damage, *keep_out, *segmentation.suspected}}
+    suspected = [placed[damage] for damage in segmentation.suspected]
     shrink = max(1.0, max(segmentation.wire.shape) / NETWORK_PIXELS)
     return Survey(
         frame,
         wires,
         [placed[damage] for damage in segmentation.damage],
         [placed[damage] for damage in keep_out],
+        [seen for seen in suspected if seen.wire is not None and wires[seen.wire].lift is not None],
         measurements,
         no_3d,
         np.eye(4) if frame.camera_to_fixed is None else frame.camera_to_fixed,
@@ -98,8 +101,7 @@ def _seen(trace: Trace, segmentation: Segmentation, measurements: Measurements |
         surface = "bare" if overall < BARE_BELOW else "insulated" if overall > INSULATED_ABOVE else "unknown"
         local = moving_mean(chance, round(INSULATION_REACH_PIXELS / max(trace.spacing, 1)))
         insulated = local > (STRIPPED_BELOW if surface == "insulated" else 0.5)
-    with np.errstate(all="ignore"):
-        lifted = lift(trace, measurements) if measurements else None
+    lifted = lift(trace, measurements) if measurements else None
     return SeenWire(trace, lifted, score, surface, insulated, shape)
 
 
@@ -116,7 +118,7 @@ def _place(damage: Damage, traces: list[Trace]) -> SeenDamage:
         outside = np.maximum((left, top) - trace.path, trace.path - (right, bottom)).max(1) - trace.widths / 2
         touched = np.flatnonzero(outside < 3)
         if len(touched) and len(pixels):
-            positions = pixel_positions(pixels[:: len(pixels) // 500 + 1], damage.region.shape[1])
+            positions = pixel_positions(pixels[:: len(pixels) // 150 + 1], damage.region.shape[1])
             near = touched[np.square(positions[:, None] - trace.path[touched]).sum(2).argmin(1)]
             stations, offsets = trace.place(positions, near)
             stretches[index] = (int(stations.min()), int(np.ceil(stations.max())))

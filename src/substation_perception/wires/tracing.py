@@ -1,6 +1,7 @@
 """Splits a mask into separate, ordered wires."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -39,7 +40,7 @@ class Trace:
     offsets: Floats
     """For each pixel, its signed distance from the path."""
 
-    @property
+    @cached_property
     def spacing(self) -> float:
         return float(lengths(self.path[1:] - self.path[:-1]).mean())
 

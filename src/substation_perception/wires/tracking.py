@@ -14,7 +14,7 @@ GATE_METRES, GATE_SHARE_OF_IMAGE = 0.1, 0.06
 PROBES = 16
 SAME_DAMAGE_METRES = 0.04
 CONFIRMING_SIGHTINGS, UNCONFIRMED_SECONDS = 3, 10.0
-"""Damage seen fewer times than this may be a flicker, and is forgotten sooner."""
+"""Damage seen fewer times than this, or only suspected, may be a flicker, and is forgotten sooner."""
 MAX_REMEMBERED = 200
 
 
@@ -29,7 +29,7 @@ class _Track:
 class _Spot:
     section: Floats
     seen: float
-    sightings: int = 1
+    sightings: int
 
 
 def _separation(line: Floats, earlier: Floats) -> float:
@@ -85,21 +85,21 @@ class Tracker:
             for spot in self._spots[-MAX_REMEMBERED:]
             if now - spot.seen <= (settings.damage_memory if spot.sightings >= CONFIRMING_SIGHTINGS else briefly)
         ]
-        for seen in survey.keep_out:
+        for seen in (*survey.keep_out, *survey.suspected):
             lift = None if seen.wire is None else survey.wires[seen.wire].lift
             if seen.wire is None or lift is None:
                 continue
             first, last = seen.stretches[seen.wire]
             section = lift.axis[first : last + 1][lift.spanned[first : last + 1]]
             if len(section):
-                self._add(resampled(transformed(section, survey.to_fixed), 0.01), now)
+                self._add(resampled(transformed(section, survey.to_fixed), 0.01), now, seen in survey.keep_out)
         points = np.vstack([np.empty((0, 3)), *(spot.section for spot in self._spots)])
         return transformed(points, np.linalg.inv(survey.to_fixed))
 
-    def _add(self, section: Floats, now: float) -> None:
+    def _add(self, section: Floats, now: float, certain: bool) -> None:
         for spot in self._spots:
             if lengths(spot.section.mean(0) - section.mean(0)) < SAME_DAMAGE_METRES:
-                spot.seen, spot.sightings = now, spot.sightings + 1
+                spot.seen, spot.sightings = now, spot.sightings + certain
                 spot.section = max(spot.section, section, key=len)
                 return
-        self._spots.append(_Spot(section, now))
+        self._spots.append(_Spot(section, now, int(certain)))

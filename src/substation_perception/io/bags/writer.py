@@ -76,7 +76,7 @@ class BagWriter:
 
     def __exit__(self, *_: object) -> None:
         with self._file:
-            self._writer.finish()  # type: ignore[no-untyped-call]
+            self._writer.finish()
         first, last = self._span or (0, 0)
         topics = [{key: value for key, value in topic.items() if key != "channel"} for topic in self._topics.values()]
         timing = {
