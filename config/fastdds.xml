@@ -11,6 +11,9 @@
     <transport_descriptor>
       <transport_id>udp</transport_id>
       <type>UDPv4</type>
+      <!-- The kernel caps these at net.core.wmem_max and net.core.rmem_max. -->
+      <sendBufferSize>8388608</sendBufferSize>
+      <receiveBufferSize>8388608</receiveBufferSize>
     </transport_descriptor>
   </transport_descriptors>
   <participant profile_name="substation" is_default_profile="true">
@@ -22,4 +25,11 @@
       <useBuiltinTransports>false</useBuiltinTransports>
     </rtps>
   </participant>
+  <!-- An image overflows a small socket buffer. By default its lost fragments are asked for after three seconds. -->
+  <data_writer profile_name="prompt_repair" is_default_profile="true">
+    <times>
+      <heartbeatPeriod><sec>0</sec><nanosec>15000000</nanosec></heartbeatPeriod>
+      <nackResponseDelay><sec>0</sec><nanosec>1000000</nanosec></nackResponseDelay>
+    </times>
+  </data_writer>
 </profiles>

@@ -166,6 +166,18 @@ def test_sigma_covers_a_depth_scale_error():
     assert np.linalg.eigvalsh(target.covariance).min() > 0
 
 
+def test_a_sensor_that_fattens_wires_does_not_block_its_own_target():
+    fat = cv2.erode(PLAIN.depth, np.ones((13, 13), np.uint8))
+    result = located(PLAIN, depth=depth_of(replace(PLAIN, depth=fat), "stereo"))
+    assert error_of(result.target, WIRE).distance < 0.005
+
+
+def test_depth_that_is_badly_registered_raises_sigma_or_is_refused():
+    depth, exact = depth_of(PLAIN, "stereo"), dict(CALIBRATED)
+    assert located(PLAIN, depth=np.roll(depth, 3, 0), **exact).target.sigma > 0.002
+    assert located(PLAIN, depth=np.roll(depth, 7, 0), **exact).target is None
+
+
 def test_a_ragged_mask_still_gives_a_true_target():
     noise = cv2.GaussianBlur(np.random.default_rng(1).normal(0, 1, (480, 640)), (0, 0), 2)
     ragged = cv2.GaussianBlur((PLAIN.wire_ids > 0).astype(float), (0, 0), 1.5) + 0.8 * noise > 0.5

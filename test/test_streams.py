@@ -159,6 +159,11 @@ def test_depth_from_another_sensor_is_registered_or_refused(camera, inspect, agr
     assert code(inspect(**given | {"depth_info": None})) == "NO_CALIBRATION"
 
 
+def test_depth_in_the_colour_frame_with_a_lens_of_its_own_is_registered(inspect, agrees):
+    camera = replace(CAMERA, fx=450.0, fy=450.0, cy=260.0)
+    agrees(inspect(depth=image(depth_of(scene(WIRE, camera=camera)), "32FC1"), depth_info=info(camera)))
+
+
 CLOUDS = {
     "organised": cloud(POINTS),
     "unorganised": cloud(POINTS[np.isfinite(DEPTH)][::-1]),

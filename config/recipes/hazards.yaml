@@ -22,3 +22,29 @@ sources:
     share: 0.25
     background: true
     validate_on: false
+credits: |
+  ## Use and limits
+
+  A starting point for fine-tuning on site, and not a certified fire alarm. No training image shows a hazard inside a
+  substation. Water rests on few photographs and is weak. Animals are mostly close-ups of rats, raccoons, dogs and
+  cats. The three hazard-free sources joined the shipped run at step 3000.
+
+  ## Credits
+
+  Licences are those that the uploaders state. Most images came from the web, and their right to license them is
+  unverified. Which photographs are hazard-free, and which potholes hold water, is model-labelled.
+
+  | Part | Source | Licence, as stated |
+  |---|---|---|
+  | Backbone | timm's `mobilenetv4_conv_small.e2400_r224_in1k`, trained on ImageNet-1k | Apache-2.0 |
+  | Fire and smoke | Roboflow Universe: `custom-thxhn/fire-wrpgm`, `fireandsmoke-gjn7t/fire_smoke_detection-qudqu`, `aj-garcia-736tc/fire-dataset-for-yolov8`, `ai-world-pbwt3/fire-detection-rzosn` | CC BY 4.0 |
+  | Wet floors | Roboflow Universe: `anton_miguel_roldan-dlsu-edu-ph/wet-floor-ecyia-9vhaw` | CC BY 4.0 |
+  | Potholes | Roboflow Universe: `farzad/pothole_segmentation_yolov8` | CC BY 4.0; many are also in a set under ODbL 1.0 |
+  | Rats | Rat_detector, © 2024 Jorge Vargas Centeno | MIT |
+  | Raccoons | Raccoon Detector Dataset, © 2017 Dat Tran | MIT |
+  | Dogs | Roboflow Universe: `object-detection/dogs-pose-recognition` | CC BY 4.0; some are ImageNet or Stanford Dogs images, whose terms are research-only |
+  | Cats | Roboflow Universe: `gengis-workspace-ljojw/cats-n9b87-ifsat`, from Oxford Pets (Visual Geometry Group) | CC BY 4.0; Oxford Pets is CC BY-SA 4.0 |
+  | Other animals | Roboflow Universe: `bird-census-management-test/chinese-egret-detection`, `brad-dwyer/thermal-cheetah`, `asz/labeled-videos` | CC BY 4.0 |
+  | Substation | "A Semantically Annotated 15-Class Ground Truth Dataset for Substation Equipment", Andreas Gomes | CC BY 4.0 |
+  | Towers, forklifts | Roboflow Universe: `modest-fm/insulator_annonation`, `object-detection/forklift-dsitv` | CC BY 4.0 |
+  | Wires and ropes | TTPLA (Abdelfattah, Wang and Wang); Roboflow 100 `cable-damage` (St Hedgehog Yusupov) | Apache-2.0; CC BY 4.0 |

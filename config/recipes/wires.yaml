@@ -3,7 +3,7 @@ task: wires
 classes: [break, burn, corrosion, stripped]
 size: 640
 crop: 256
-steps: 6000
+steps: 5400
 batch: 16
 learning_rate: 0.003
 backbone_rate: 0.25
@@ -31,3 +31,22 @@ sources:
     scale: [0.6, 1.2]
     turn: true
     bare: true
+credits: |
+  ## Use and limits
+
+  A starting point for fine-tuning on site. Wire masks were learned mostly from simulation, and `corrosion`,
+  `stripped`, damage masks and insulation from nothing else. Real damage was seen only on a few steel ropes, indoors
+  and close up. "Bare" describes a wire's look, and never whether it is live. `simulated_damage` joined the shipped
+  run at step 2700, with higher weights on the insulation and damage masks from then on.
+
+  ## Credits
+
+  | Part | Source | Licence, as stated |
+  |---|---|---|
+  | Backbone | timm's `mobilenetv4_conv_small.e2400_r224_in1k`, trained on ImageNet-1k | Apache-2.0 |
+  | Wire masks | 77 tiles of TTPLA (Abdelfattah, Wang and Wang) | Apache-2.0 |
+  | Breaks and burns | Roboflow 100 `cable-damage`, by St Hedgehog Yusupov | CC BY 4.0 |
+  | Backgrounds | COCO 2017 (Flickr photographs); GB82 (Gianni Rosato); CLIC 2025; Kodak image suite; TTPLA | CC BY 2.0; CC0; Unsplash licence; unrestricted use; Apache-2.0 |
+  | More backgrounds | The dog, cat, rat, raccoon, pothole, wet floor and forklift photographs in the hazard model's card | As there |
+
+  PLD-UAV (Wuhan University), the Ariadne cables (m4nh) and mBEST (Choi and others) were used only to validate and test.

@@ -10,7 +10,7 @@ from ..core.camera import Camera
 from ..core.errors import InputError
 from ..core.frame import Frame
 from ..core.refusal import Refusal, RefusalCode
-from .messages import decode_camera, decode_color, decode_depth, decode_points, frame_of
+from .messages import decode_camera, decode_color, decode_depth, decode_points, frame_of, info_field
 from .pairing import Pair
 
 NEGLIGIBLE_MOTION = 2e-4
@@ -49,7 +49,7 @@ def build_frame(pair: Pair, source: str = "", color_topic: str = "", depth_topic
             )
         depth = decode_depth(ranges, pair.settings.depth_scale)
         code, subject = RefusalCode.NO_CALIBRATION, "The depth cannot be registered to the colour image"
-        if depth.shape == (height, width) and frame_of(ranges) in ("", frame.frame_id):
+        if depth.shape == (height, width) and frame_of(ranges) in ("", frame.frame_id) and not _has_own_lens(pair):
             depth_camera = camera
         elif pair.depth_info is None:
             raise InputError(f"it is {depth.shape[1]}×{depth.shape[0]} in {frame_of(ranges)!r}, and has no CameraInfo")
@@ -60,6 +60,14 @@ def build_frame(pair: Pair, source: str = "", color_topic: str = "", depth_topic
     if depth_camera == camera and np.abs(matrix - np.eye(4)).max() < NEGLIGIBLE_MOTION:
         return replace(frame, camera=camera, depth=depth)
     return replace(frame, camera=camera, points=_moved((_rays(depth_camera) * depth.ravel()).T, matrix))
+
+
+def _has_own_lens(pair: Pair) -> bool:
+    """Whether the depth's CameraInfo, though in the colour camera's frame, gives it other intrinsics."""
+    if pair.depth_info is None or frame_of(pair.depth_info) != frame_of(pair.color.message):
+        return False
+    own = info_field(pair.depth_info, "k")
+    return bool(own[0] > 0) and not np.allclose(own, info_field(pair.color_info, "k"))
 
 
 @lru_cache(1)

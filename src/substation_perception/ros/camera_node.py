@@ -1,16 +1,12 @@
 """What both nodes share: the lifecycle, the inputs, and a worker that always takes the newest frame."""
 
-import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from rclpy.clock import Clock, ClockType
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from rclpy.qos import QoSProfile
 
@@ -27,15 +23,13 @@ from ..io.profiles import StreamSettings, read_profile
 from ..io.views import Inspection, View
 from ..pipeline import Inspector
 from ..wires.settings import GroundingSettings
-from .health import FreezeWatch, Health
+from .health import QUIET_SECONDS, FreezeWatch, Health, diagnose
 from .inputs import Inputs
 from .messages import build, message_class
 from .parameters import Parameters
-from .session import ros_session
 
 SUCCESS, FAILURE = TransitionCallbackReturn.SUCCESS, TransitionCallbackReturn.FAILURE
 REFRESH_SECONDS, REPORT_SECONDS, POLL_SECONDS, LOG_SECONDS = 0.2, 1.0, 0.02, 5.0
-FIRST_IMAGE_SECONDS = 3.0
 RESULT_QUEUE = 10
 FROZEN = "The camera is frozen: it has sent the same image for two seconds."
 DIAGNOSTICS = "diagnostic_msgs/msg/DiagnosticArray"
@@ -202,13 +196,10 @@ class CameraNode(LifecycleNode):
             if self.patience and now - last_output > self.patience and now - last_notice > REPORT_SECONDS:
                 last_notice = now
                 self.withdraw(self._why_silent(inputs, now - last_output))
+            # A camera that captures on demand is silent only if its driver is not there.
             timeout = self.stream.silence_timeout
-            if timeout and now - last_output > (timeout if self.health.last else FIRST_IMAGE_SECONDS):
-                self.health.silence = self.health.silence or "No image arrives."
-            elif not timeout and "color" not in inputs.published and now - last_output > FIRST_IMAGE_SECONDS:
-                self.health.silence = self.health.silence or "The camera's driver is not running."
-            else:
-                self.health.silence = ""
+            overdue = now - last_output > (timeout if timeout and self.health.last else QUIET_SECONDS)
+            self.health.silent = overdue and (bool(timeout) or "color" not in inputs.published)
 
     def _why_silent(self, inputs: Inputs, seconds: float) -> str:
         if time.monotonic() - self.health.fault_time < seconds:
@@ -233,7 +224,7 @@ class CameraNode(LifecycleNode):
                 detail, throttle_duration_sec=LOG_SECONDS, throttle_time_source_type=self.steady_clock
             )
             return False
-        health.last, health.silence = seen.result, ""
+        health.last, health.silent = seen.result, False
         health.outputs.append(time.monotonic())
         health.latencies.append(time.monotonic() - pair.color.arrival)
         health.age = (self.get_clock().now().nanoseconds - pair.color.stamp) / 1e9
@@ -241,51 +232,10 @@ class CameraNode(LifecycleNode):
 
     def _report(self) -> None:
         assert self._inputs is not None
-        now, health = time.monotonic(), self.health
-        level, summary, values = health.status(now, self._pairer.skew, self._pairer.dropped)
-        quiet = {role for role, times in health.arrivals.items() if not times or now - times[-1] > FIRST_IMAGE_SECONDS}
-        explanation = ""
-        if health.silence:
-            colors = health.arrivals["color"]
-            explanation = health.fault if colors and health.fault_time >= colors[-1] else ""
-            summary = explanation = explanation or self._inputs.explain_silence("color")
-        elif values["refusal"] and quiet == {"depth", "points"} and not self.stream.triggered:
-            explanation = self._inputs.explain_silence("depth")
-            summary = f"{summary} {explanation}"
+        status, explanation = diagnose(self.health, self._inputs, self._pairer)
         if explanation:
             self.get_logger().warning(
                 explanation, throttle_duration_sec=LOG_SECONDS, throttle_time_source_type=self.steady_clock
             )
-        status = {
-            "level": level,
-            "name": self.get_fully_qualified_name(),
-            "message": summary,
-            "hardware_id": self._inputs.names["color"],
-            "values": [{"key": key, "value": value} for key, value in values.items()],
-        }
+        status["name"] = self.get_fully_qualified_name()
         self.send("/diagnostics", DIAGNOSTICS, {"header": self.header_now(), "status": [status]})
-
-
-def run_node(create: Callable[[], CameraNode]) -> int:
-    try:
-        with ros_session() as stop:
-            node = create()
-            executor = SingleThreadedExecutor()
-            executor.add_node(node)
-            try:
-                if node.parameters[StartSettings].autostart:
-                    if node.trigger_configure() != SUCCESS:
-                        return 2
-                    node.trigger_activate()
-                while not stop.is_set():
-                    executor.spin_once(0.1)
-            finally:
-                node.on_deactivate(None)
-                executor.spin_once(0.05)  # Lets an open goal answer.
-                node.on_cleanup(None)
-                executor.shutdown()
-                node.destroy_node()
-    except PerceptionError as error:
-        print(f"{Path(sys.argv[0]).name}: {error}", file=sys.stderr)
-        return 2
-    return 0

@@ -10,7 +10,7 @@ def _run(module: str, name: str) -> int:
     # The matrices are small, and idle BLAS threads would spin on the networks' cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
-    from .camera_node import run_node
+    from .spin import run_node
 
     return run_node(getattr(import_module(module, __package__), name))
 

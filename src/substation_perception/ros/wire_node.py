@@ -90,7 +90,7 @@ class WireInspector(CameraNode):
         age = (self.get_clock().now().nanoseconds - stamp) / 1e9
         if self.get_clock().ros_time_is_active or not settings.target_lifetime < age < OTHER_CLOCK_SECONDS:
             return None
-        message = f"The image is {age:.1f} s old, over target_lifetime: check the link and the two machines' clocks."
+        message = f"The image is {age:.1f} s old, over target_lifetime: check the clocks, or use_sim_time for a bag."
         return Refusal(RefusalCode.STALE_INPUT, message)
 
     def _target_frame(self) -> str:

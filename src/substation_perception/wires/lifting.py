@@ -12,7 +12,7 @@ from ..core.arrays import Floats, Indices, Mask
 from ..core.geometry import arc_lengths, lengths, tangents, unit
 from ..core.measurements import Measurements
 from .smoothing import MAD_TO_SIGMA, Fit, bin_medians, distance_to, fit_spline, median, moving_mean, spline_basis
-from .surroundings import background, depth_shift
+from .surroundings import background, outline
 from .tracing import Trace
 
 BIN_PIXELS, SPAN_BINS = 12.0, 6
@@ -40,6 +40,8 @@ class Lift:
     """Of the fitted depth, in metres."""
     depth_shift: Floats
     """Pixels between the wire in the mask and the wire in the depth."""
+    fattening: float
+    """Pixels by which the depth shows each edge farther out than the mask."""
     noise: float
     """Of one measurement, in inverse metres."""
     points: Floats
@@ -146,6 +148,7 @@ def _lift(trace: Trace, measurements: Measurements, seen: _Evidence) -> Lift:
         raise _TooLittleDepthError
     matched &= spanned[seen.nearest]
     radius, radii, _ = _radius(axis, edges, trace.clear & spanned)
+    shift, fattening = outline(trace, measurements.depth, fitted, 4 * noise + 2.5 * relief)
     return Lift(
         axis=axis,
         directions=tangents(axis),
@@ -156,7 +159,8 @@ def _lift(trace: Trace, measurements: Measurements, seen: _Evidence) -> Lift:
         measured=measured,
         # Few bins can fit better than their noise allows by luck.
         depth_sigma=fit.sigma(seen.basis) * max(1, noise / max(fit.noise, 1e-12)) * (1 + 3 / len(filled)) / fitted**2,
-        depth_shift=depth_shift(trace, measurements.depth, fitted, 4 * noise + 2.5 * relief),
+        depth_shift=shift,
+        fattening=fattening,
         noise=noise,
         points=seen.points[matched],
         point_pixels=seen.pixels[matched],

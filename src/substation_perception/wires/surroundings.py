@@ -11,15 +11,13 @@ from .tracing import Trace
 FLANK_OFFSETS = np.array([4.0, 5, 6, 7, 9, 11, 14, 19, 26])
 """Pixels beyond each edge at which the background is read, clear of a stereo camera's fattened edges."""
 FLANK_REACH_BINS = 8
-OUTLINE_MARGIN, OUTLINE_PROBES, OUTLINE_STATIONS, MIN_OUTLINE_ROWS = 7.0, 33, 24, 8
+OUTLINE_MARGIN, OUTLINE_PROBES, OUTLINE_STATIONS, MIN_OUTLINE_ROWS = 11.0, 45, 24, 8
 
 
 def background(trace: Trace, depth: Floats, station_bins: Indices) -> tuple[Floats, float]:
     """The inverse depth of the nearer side of the wire in each bin, 0 for open sky, and the sensor's noise there."""
     count, sides, spreads = int(station_bins[-1]) + 1, [], [np.zeros(0)]
-    reach = (trace.widths[:, None] / 2 + FLANK_OFFSETS * max(1.0, depth.shape[1] / 1280))[..., None] * trace.normals[
-        :, None
-    ]
+    reach = (trace.widths[:, None] / 2 + FLANK_OFFSETS * _scale(depth))[..., None] * trace.normals[:, None]
     for side in (-1, 1):
         values = sampled(depth, trace.path[:, None] + side * reach, cv2.INTER_NEAREST, np.nan)
         rows, columns = np.nonzero((values > 0) & (values < np.inf))
@@ -34,21 +32,28 @@ def background(trace: Trace, depth: Floats, station_bins: Indices) -> tuple[Floa
     return np.maximum(*sides), MAD_TO_SIGMA * median(spread) if len(spread) else 0.0
 
 
-def depth_shift(trace: Trace, depth: Floats, inverse: Floats, tolerance: float) -> Floats:
-    """How many pixels to the side of the mask the depth shows the wire, given its `inverse` depth at each station.
+def outline(trace: Trace, depth: Floats, inverse: Floats, tolerance: float) -> tuple[Floats, float]:
+    """How the wire's outline in the depth differs from its mask, in pixels, given its `inverse` depth at each station.
 
-    The two differ where glare hides one side of the wire, or where colour and depth are badly registered.
+    First how far to the side it lies at each station: the two differ where glare hides one side of the wire, or
+    where colour and depth are badly registered. Then how much the sensor fattens each of its edges.
     """
-    offsets = np.outer(trace.widths / 2 + OUTLINE_MARGIN, np.linspace(-1, 1, OUTLINE_PROBES))
-    values = sampled(
-        depth, trace.path[:, None] + offsets[..., None] * trace.normals[:, None], cv2.INTER_NEAREST, np.nan
-    )
-    on_wire = np.abs(1 / values - inverse[:, None]) < tolerance
+    reach = trace.widths / 2 + OUTLINE_MARGIN * _scale(depth)
+    offsets = np.outer(reach, np.linspace(-1, 1, OUTLINE_PROBES))
+    probes = trace.path[:, None] + offsets[..., None] * trace.normals[:, None]
+    on_wire = np.abs(1 / sampled(depth, probes, cv2.INTER_NEAREST, np.nan) - inverse[:, None]) < tolerance
     rows = np.flatnonzero(on_wire.any(1) & ~on_wire[:, 0] & ~on_wire[:, -1] & trace.clear)
-    middles = (offsets[rows, on_wire[rows].argmax(1)] - offsets[rows, on_wire[rows, ::-1].argmax(1)]) / 2
-    count, lift = len(inverse) // OUTLINE_STATIONS + 1, float(offsets.max())
-    levels, sizes = bin_medians(rows // OUTLINE_STATIONS, middles + lift, count)
+    first, last = offsets[rows, on_wire[rows].argmax(1)], -offsets[rows, on_wire[rows, ::-1].argmax(1)]
+    count, positive = len(inverse) // OUTLINE_STATIONS + 1, float(reach.max())
+    levels, sizes = bin_medians(rows // OUTLINE_STATIONS, (first + last) / 2 + positive, count)
     known = np.flatnonzero(sizes >= MIN_OUTLINE_ROWS)
     if not len(known):
-        return np.zeros(len(inverse))
-    return np.interp(np.arange(len(inverse)), (known + 0.5) * OUTLINE_STATIONS, levels[known] - lift)
+        return np.zeros(len(inverse)), 0.0
+    shift = np.interp(np.arange(len(inverse)), (known + 0.5) * OUTLINE_STATIONS, levels[known] - positive)
+    # Only what both sides share: something that lies along one side is an obstacle.
+    return shift, max(0.0, median(np.minimum(last, -first) - trace.widths[rows] / 2))
+
+
+def _scale(depth: Floats) -> float:
+    """A depth camera's artefacts cover more pixels of a larger image."""
+    return max(1.0, max(depth.shape) / 1280)

@@ -21,7 +21,7 @@ from .tracing import Trace, trace_wires
 BARE_BELOW, INSULATED_ABOVE, STRIPPED_BELOW = 0.4, 0.55, 0.1
 INSULATION_REACH_PIXELS = 20
 FRINGE_PIXELS = 4.0
-"""How far a depth camera's fattened edges and flying pixels reach beyond a wire, at 640 pixels across."""
+"""How far flying pixels reach beyond a wire's outline in the depth."""
 GIVEN_EDGE_SIGMA, SEGMENTED_EDGE_SIGMA = 0.1, 0.3
 """Pixels of error in a mask's centre line that averaging along the wire does not remove."""
 NETWORK_PIXELS = 640
@@ -40,7 +40,8 @@ class SeenWire:
     @cached_property
     def fringe(self) -> Indices:
         """As `Trace.band`, flat, out to where the wire may disturb the depth."""
-        return self.trace.band(self.shape, FRINGE_PIXELS * max(1.0, max(self.shape) / 960)).ravel()
+        margin = FRINGE_PIXELS * max(1.0, max(self.shape) / 960) + (self.lift.fattening if self.lift else 0.0)
+        return self.trace.band(self.shape, margin).ravel()
 
 
 @dataclass(frozen=True, eq=False)
