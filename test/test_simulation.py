@@ -4,8 +4,9 @@ from scenes import CAMERA, depth_of, scene, span
 from streams import back_projected
 
 from substation_perception.core.geometry import nearest_on_line
+from substation_perception.core.labels import DAMAGE_CLASSES
 from substation_perception.datasets.formats import read_split
-from substation_perception.simulation.world import DAMAGE_CLASSES, Flaw
+from substation_perception.simulation.world import Flaw
 
 
 def test_every_wire_pixel_lies_one_radius_from_the_true_axis():

@@ -1,4 +1,9 @@
+import copy
+import os
 import shutil
+import socket
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -7,15 +12,20 @@ import torch
 import yaml
 
 from substation_perception import Inspector
+from substation_perception.core.labels import DAMAGE_CLASSES
 from substation_perception.core.resources import share_folder, shipped_model
 from substation_perception.inference.manifest import read_manifest
+from substation_perception.inference.runtime import Runtime
 from substation_perception.simulation.dataset import write_dataset
 from substation_perception.simulation.world import default_camera
 from substation_perception.training.export import read_weights
-from substation_perception.training.loop import Run, losses
+from substation_perception.training.gradients import losses, meta_gradient, plain_gradient
+from substation_perception.training.loop import Run
 from substation_perception.training.recipe import Recipe, read_recipe
+from substation_perception.training.sources import read_sources
 
 SMALL = {"size": 128, "crop": 96, "batch": 4, "steps": 4, "start_from": "shipped", "sources": [{"path": "scenes"}]}
+SHALLOW = ("backbone.stem", "backbone.blocks.0", "backbone.blocks.1")
 
 
 @pytest.fixture(scope="module")
@@ -29,20 +39,95 @@ def recipe(task="wires", **changes):
     return Recipe.parse(SMALL | {"task": task} | changes)
 
 
-@pytest.mark.parametrize("task", ["wires", "hazards"])
-def test_each_network_overfits_one_batch_from_scratch(task, data, tmp_path):
-    run = Run(recipe(task, start_from="scratch", freeze="nothing", steps=40, learning_rate=0.005), data, tmp_path)
+@pytest.mark.parametrize(
+    ("task", "preset", "loss"),
+    [
+        ("wires", "default", "focal"),
+        ("wires", "paper", "focal"),
+        ("hazards", "default", "ciou"),
+        ("hazards", "paper", "yolo"),
+    ],
+)
+def test_each_network_overfits_one_batch_from_scratch_and_runs_exported(task, preset, loss, data, tmp_path):
+    changes = {"architecture": {"preset": preset}, "loss": loss, "classes": DAMAGE_CLASSES, "crop": 64, "steps": 40}
+    run = Run(recipe(task, start_from="scratch", freeze="nothing", learning_rate=0.004, **changes), data, tmp_path)
     batch = run.batches[0]
     totals = [sum(run.step(batch).values()) for _ in range(40)]
-    assert totals[-1] < 0.4 * max(totals)
+    assert totals[-1] < 0.5 * totals[0]
+    model = run.train()
+    inputs = {name: value[:1] for name, value in batch.inputs.items()}
+    exported = Runtime(model, read_manifest(model)).run({name: value.numpy() for name, value in inputs.items()})
+    np.testing.assert_allclose(exported["scores"], run.average(**inputs).scores()[0], atol=1e-3)
 
 
 @pytest.mark.parametrize(
-    ("freeze", "frozen"), [("shallow", ("backbone.stem", "backbone.blocks.1")), ("backbone", "backbone")]
+    ("task", "module"),
+    [("wires", "lp_msr"), ("wires", "dmwa"), ("hazards", "ainm"), ("hazards", "ms_lfe"), ("hazards", "aafm")],
 )
-def test_frozen_layers_stay_unchanged(freeze, frozen, data, tmp_path):
-    run, before = Run(recipe(freeze=freeze), data, tmp_path), read_weights(shipped_model("wires"))
-    run.step(run.batches[0])
+def test_each_module_can_be_switched_off(task, module, data, tmp_path):
+    whole, without = (
+        Run(recipe(task, architecture={module: on}, classes=DAMAGE_CLASSES, augmentation={"dark": 1}), data, tmp_path)
+        for on in (True, False)
+    )
+    assert whole.step(whole.batches[0]) != without.step(without.batches[0])
+
+
+def test_the_meta_gradient_is_the_query_sets_after_adapting_to_the_support_set(data, tmp_path):
+    run = Run(recipe(meta={"tasks": 1, "inner_rate": 0.01}), data, tmp_path)
+    support, query, adapted = run.batches[0], run.batches[1], copy.deepcopy(run.network)
+    plain_gradient(adapted, support, run.recipe)
+    torch.optim.SGD(adapted.parameters(), 0.01).step()
+    plain_gradient(adapted, query, run.recipe)
+    before = run.network.narrow.weight.clone()
+    meta_gradient(run.network, [support, query], run.recipe)
+    torch.testing.assert_close(run.network.narrow.weight.grad, adapted.narrow.weight.grad)
+    assert torch.equal(run.network.narrow.weight, before)
+
+
+def test_folds_hold_out_each_image_once(data):
+    folds = [read_sources(recipe(folds=3), data, fold) for fold in range(3)]
+    held_out = [[example.image for example in validation.examples] for _, (validation,) in folds]
+    assert len({image for images in held_out for image in images}) == 9
+    for ((training,), _), images in zip(folds, held_out, strict=True):
+        assert len({example.image for example in training.examples} - set(images)) == 6
+
+
+def test_two_processes_train_under_torchrun(data, tmp_path):
+    (tmp_path / "recipe.yaml").write_text(yaml.safe_dump(SMALL | {"task": "wires", "steps": 2}))
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    torchrun = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--master-addr=127.0.0.1",
+        f"--master-port={port}",
+    ]
+    train = [
+        "-m",
+        "substation_perception",
+        "train",
+        tmp_path / "recipe.yaml",
+        "--data",
+        data,
+        "--out",
+        tmp_path / "two",
+    ]
+    subprocess.run([*torchrun, *train], check=True, env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"})
+    together, shipped = read_weights(tmp_path / "two" / "model"), read_weights(shipped_model("wires"))
+    alone = Run(recipe(steps=2), data, tmp_path / "one")
+    for index in (0, 2):  # The leader's batches.
+        alone.step(alone.batches[index])
+    assert not torch.equal(together["narrow.weight"], shipped["narrow.weight"])
+    assert not torch.allclose(together["narrow.weight"], alone.average.narrow.weight, atol=1e-5)
+
+
+@pytest.mark.parametrize(("stage", "frozen"), [("finetune", SHALLOW), ("meta", SHALLOW), ("adapt", "backbone")])
+def test_frozen_layers_stay_unchanged_in_each_stage(stage, frozen, data, tmp_path):
+    staged = read_recipe(f"{stage}_wires").changed(**SMALL)
+    run, before = Run(staged, data, tmp_path), read_weights(shipped_model("wires"))
+    run.step(*(run.batches[index] for index in range(2 * staged.meta.tasks or 1)))
     changed = [name for name, value in run.network.state_dict().items() if not torch.equal(value, before[name])]
     assert not [name for name in changed if name.startswith(frozen)]
     assert "merge4.0.conv.weight" in changed

@@ -15,6 +15,7 @@ from ..core.arrays import Floats, Indices, Mask
 from ..core.camera import Camera
 from ..core.errors import InputError
 from ..core.frame import Frame
+from ..core.labels import DAMAGE_CLASSES, HAZARD_CLASSES
 from ..core.result import Detection
 from ..datasets.coco import annotation_files, read_coco
 from ..datasets.example import Example, Split, read_ids, read_mask
@@ -30,9 +31,7 @@ from ..io.messages import stamp_ns
 from ..io.profiles import Profile, Topics
 from ..simulation.dataset import TRUTH_FORMAT
 from ..simulation.recording import TRUTH_DAMAGE, TRUTH_SCENE, TRUTH_WIRES
-from ..simulation.world import DAMAGE_CLASSES
 
-HAZARD_CLASSES = ("fire", "smoke", "water", "animal")
 MAX_WAITING = 256
 
 

@@ -19,6 +19,9 @@ Score = Annotated[float, Field(ge=0, le=1)]
 class Architecture(Settings):
     """Which of the papers' modules a network has."""
 
+    preset: Literal["default", "paper"] = Field(
+        default="default", description="`paper`: the papers' own shapes, which have no pretrained weights."
+    )
     lp_msr: bool = Field(default=True, description="Wires: enhance with LP-MSR.")
     dmwa: bool = Field(default=True, description="Wires: dynamic multi-window attention.")
     ainm: bool = Field(default=True, description="Hazards: adaptive image normalisation.")

@@ -29,9 +29,31 @@ class Detector(nn.Module):
         self.down = separable(width, width, stride=2)
         self.head = AnchorHead(width, classes, {8: (28.0,), 16: (72.0,), 32: (170.0,)})
 
+    def shallow(self) -> list[nn.Module]:
+        return self.backbone.shallow()
+
     def forward(self, image: Tensor) -> Prediction:
         _, c8, c16, c32 = self.backbone(image.permute(0, 3, 1, 2))
         p32 = self.merge32(self.lateral32(c32) + self.context(c16))
         p16 = self.merge16(self.lateral16(c16) + doubled(p32))
         p8 = self.merge8(self.lateral8(c8) + doubled(p16))
         return self.head([p8, self.tower16(p16), self.tower32(p32 + self.down(p16))])
+
+
+class PaperDetector(nn.Module):
+    """Table 1 of the hazard paper, read literally. It sees only 24 pixels around each point, and is slow."""
+
+    def __init__(self, architecture: Architecture, classes: int) -> None:
+        super().__init__()
+        scales = MSLFE(3) if architecture.ms_lfe else MSLFE(3, kernels=(3,), filters=96)
+        self.backbone = nn.Sequential(scales, AAFM(scales.channels) if architecture.aafm else nn.Identity())
+        self.neck = nn.Sequential(
+            nn.Conv2d(scales.channels, 128, 3, padding=1), nn.ReLU(), nn.Conv2d(128, 64, 1), nn.ReLU()
+        )
+        self.head = AnchorHead(64, classes, {2: (28.0, 72.0, 170.0)})
+
+    def shallow(self) -> list[nn.Module]:
+        return [self.backbone[0]]
+
+    def forward(self, image: Tensor) -> Prediction:
+        return self.head([self.neck(self.backbone(image.permute(0, 3, 1, 2)))])

@@ -17,35 +17,27 @@ MASK_SCALES = (4, 1, 2)
 RARE_PIXEL_LOGIT = -3.0
 
 
-class Segmenter(nn.Module):
-    """A feature pyramid with DMWA at strides 32 and 16.
+def mask_heads(channels: int) -> nn.ModuleList:
+    """From features at stride 4 to each mask's logits at its own resolution."""
+    heads = nn.ModuleList()
+    for scale in MASK_SCALES:
+        cell = nn.Conv2d(channels, scale**2, 1)
+        cell.bias = nn.Parameter(torch.full((scale**2,), RARE_PIXEL_LOGIT if scale > 1 else 0.0))
+        heads.append(nn.Sequential(cell, nn.PixelShuffle(scale)) if scale > 1 else cell)
+    return heads
 
-    Masks are predicted at stride 4 and unfolded to full resolution. A convolution straight from the image
-    supplies the position of edges within a cell, which the backbone has lost.
-    """
+
+class WireNetwork(nn.Module):
+    """What both presets share: the light map, two layers of DMWA, and masks unfolded from stride 4."""
 
     mean: Tensor
     std: Tensor
+    masks: nn.ModuleList
 
-    def __init__(self, architecture: Architecture, classes: int, width: int = 64, detail: int = 32) -> None:
+    def __init__(self, architecture: Architecture, attention_width: int) -> None:
         super().__init__()
         self.light_map = LightMap() if architecture.lp_msr else None
-        self.backbone = Backbone()
-        c4, c8, c16, c32 = self.backbone.channels
-        self.lateral32, self.lateral16, self.lateral8 = conv(c32, width), conv(c16, width), conv(c8, width)
-        self.attention = nn.ModuleList(DMWA(width) for _ in range(2 if architecture.dmwa else 0))
-        self.merge32, self.merge16 = conv(width, width, 3), conv(width, width, 3)
-        self.merge8 = nn.Sequential(separable(width, width), separable(width, width))
-        self.tower8, self.tower16 = separable(width, width), separable(width, width)
-        self.head = AnchorHead(width, classes, {8: (32.0,), 16: (80.0,)})
-        self.edges, self.narrow = conv(3, detail, 6, 4), nn.Conv2d(width, detail, 1)
-        self.lateral4 = nn.Conv2d(c4, detail, 1, bias=False)
-        self.merge4 = nn.Sequential(conv(detail, detail, 3), separable(detail, detail))
-        self.masks = nn.ModuleList()
-        for scale in MASK_SCALES:
-            cell = nn.Conv2d(detail, scale**2, 1)
-            cell.bias = nn.Parameter(torch.full((scale**2,), RARE_PIXEL_LOGIT if scale > 1 else 0.0))
-            self.masks.append(nn.Sequential(cell, nn.PixelShuffle(scale)) if scale > 1 else cell)
+        self.attention = nn.ModuleList(DMWA(attention_width) for _ in range(2 if architecture.dmwa else 0))
         self.register_buffer("mean", 255 * torch.tensor(IMAGENET_MEAN).reshape(3, 1, 1), persistent=False)
         self.register_buffer("std", 255 * torch.tensor(IMAGENET_STD).reshape(3, 1, 1), persistent=False)
 
@@ -58,19 +50,50 @@ class Segmenter(nn.Module):
         if self.light_map is not None:
             light = self.light_map(thumbnail.permute(0, 3, 1, 2).float() / 255) * strength[:, None, None, None]
             x = x + functional.interpolate(light, scale_factor=4.0)
-        c4, c8, c16, c32 = self.backbone(x)
         maps: list[list[Tensor]] = []
-        p32 = self.merge32(self._attend(0, self.lateral32(c32), maps))
-        p16 = self.merge16(self._attend(1, self.lateral16(c16) + doubled(p32), maps))
-        p8 = self.merge8(self.lateral8(c8) + doubled(p16))
-        p4 = self.merge4(self.edges(x) + (self.lateral4(c4) + doubled(self.narrow(p8))).relu())
-        prediction = self.head([self.tower8(p8), self.tower16(p16)])
-        prediction.masks, prediction.attention = [mask(p4).float() for mask in self.masks], maps
+        prediction, fine = self.predict(x, maps)
+        prediction.masks, prediction.attention = [mask(fine).float() for mask in self.masks], maps
         return prediction
 
-    def _attend(self, layer: int, features: Tensor, maps: list[list[Tensor]]) -> Tensor:
+    def predict(self, x: Tensor, maps: list[list[Tensor]]) -> tuple[Prediction, Tensor]:
+        """The boxes, and the features at stride 4."""
+        raise NotImplementedError
+
+    def attend(self, layer: int, features: Tensor, maps: list[list[Tensor]]) -> Tensor:
         if not self.attention:
             return features
         attended, layer_maps = self.attention[layer](features)
         maps.append(layer_maps)
         return features + attended
+
+
+class Segmenter(WireNetwork):
+    """A feature pyramid with DMWA at strides 32 and 16.
+
+    A convolution straight from the image supplies the position of edges within a cell, which the backbone has lost.
+    """
+
+    def __init__(self, architecture: Architecture, classes: int, width: int = 64, detail: int = 32) -> None:
+        super().__init__(architecture, width)
+        self.backbone = Backbone()
+        c4, c8, c16, c32 = self.backbone.channels
+        self.lateral32, self.lateral16, self.lateral8 = conv(c32, width), conv(c16, width), conv(c8, width)
+        self.merge32, self.merge16 = conv(width, width, 3), conv(width, width, 3)
+        self.merge8 = nn.Sequential(separable(width, width), separable(width, width))
+        self.tower8, self.tower16 = separable(width, width), separable(width, width)
+        self.head = AnchorHead(width, classes, {8: (32.0,), 16: (80.0,)})
+        self.edges, self.narrow = conv(3, detail, 6, 4), nn.Conv2d(width, detail, 1)
+        self.lateral4 = nn.Conv2d(c4, detail, 1, bias=False)
+        self.merge4 = nn.Sequential(conv(detail, detail, 3), separable(detail, detail))
+        self.masks = mask_heads(detail)
+
+    def shallow(self) -> list[nn.Module]:
+        return self.backbone.shallow()
+
+    def predict(self, x: Tensor, maps: list[list[Tensor]]) -> tuple[Prediction, Tensor]:
+        c4, c8, c16, c32 = self.backbone(x)
+        p32 = self.merge32(self.attend(0, self.lateral32(c32), maps))
+        p16 = self.merge16(self.attend(1, self.lateral16(c16) + doubled(p32), maps))
+        p8 = self.merge8(self.lateral8(c8) + doubled(p16))
+        p4 = self.merge4(self.edges(x) + (self.lateral4(c4) + doubled(self.narrow(p8))).relu())
+        return self.head([self.tower8(p8), self.tower16(p16)]), p4

@@ -10,13 +10,13 @@ import yaml
 from tqdm import tqdm
 
 from ..core.camera import Camera
+from ..core.labels import DAMAGE_CLASSES
 from ..datasets.example import MASK_FOLDERS
 from ..io.images import write_image
 from .layouts import WORKING_KINDS, Builder
 from .light import RANGE_EXPOSURES, light_scene
 from .render import Scene, render
 from .sensors import measure, millimetres
-from .world import DAMAGE_CLASSES
 
 TRUTH_FORMAT = 1
 SPLITS = ("train", "val", "test")

@@ -8,7 +8,6 @@ import numpy as np
 from ..core.arrays import Floats, Image
 from ..core.camera import Camera
 
-DAMAGE_CLASSES = ("break", "burn", "corrosion", "stripped")
 Material = Literal["stranded", "rope", "insulated", "beam", "porcelain", "bark", "metal"]
 
 

@@ -9,9 +9,12 @@ from torch.nn import functional
 from ..lighting.normalization import SENSITIVITY
 from ..networks.head import Prediction
 from .batches import Batch
+from .recipe import BoxLoss
 
 ANCHORS_PER_BOX = 10
 BOX_WEIGHT, CLASS_WEIGHT = 2.0, 0.5
+COORDINATE_WEIGHT, NO_OBJECT_WEIGHT = 5.0, 0.5
+"""The original YOLO's. Coordinates are in anchor sides."""
 EPSILON = 1e-7
 
 
@@ -63,27 +66,36 @@ def illumination_weights(intensity: Tensor, images: Tensor, boxes: Tensor) -> Te
     return 1 + SENSITIVITY * boxes.new_tensor(ranges)
 
 
-def box_losses(prediction: Prediction, batch: Batch, illumination_weight: bool) -> dict[str, Tensor]:
+def box_losses(prediction: Prediction, batch: Batch, kind: BoxLoss, illumination_weight: bool) -> dict[str, Tensor]:
+    """`yolo` is equation 22 of the hazard paper, and with `illumination_weight` its equation 21."""
     owner, wanted = assign(prediction, batch)
-    images, anchors = torch.nonzero(wanted > 0, as_tuple=True)
+    positive = wanted > 0
+    if kind == "yolo":
+        wanted = positive.float()
+    images, anchors = torch.nonzero(positive, as_tuple=True)
     weights, owners = wanted[images, anchors], owner[images, anchors]
-    total = weights.sum().clamp(min=1)
-    boxes = prediction.boxes[images, anchors]
+    boxes, truth = prediction.boxes[images, anchors], batch.boxes[images, owners]
 
     # Off the boxes, only confidence in a class that the source labels is an error.
     labelled = (prediction.classes.softmax(2).detach() * batch.labelled_classes[:, None]).sum(2)
-    confidence = prediction.objectness.sigmoid() * torch.where(wanted > 0, 1.0, labelled)
-    confidence = confidence.clamp(EPSILON, 1 - EPSILON)
-    entropy = -(wanted * confidence.log() + (1 - wanted) * (1 - confidence).log())
+    confidence = (prediction.objectness.sigmoid() * torch.where(positive, 1.0, labelled)).clamp(EPSILON, 1 - EPSILON)
+    squared = (confidence - wanted).square()
+    if kind == "yolo":
+        objectness = squared * torch.where(positive, 1.0, NO_OBJECT_WEIGHT)
+        errors = ((boxes - truth) / prediction.anchors[anchors, 2:3]).unflatten(1, (2, 2))
+        box = COORDINATE_WEIGHT * (errors.mean(1).square() + errors.diff(dim=1)[:, 0].square()).sum(1)
+    else:
+        entropy = -(wanted * confidence.log() + (1 - wanted) * (1 - confidence).log())
+        objectness = entropy * squared if kind == "focal" else entropy
+        box = BOX_WEIGHT * (1 - complete_overlap(boxes, truth))
     beta = torch.ones_like(wanted)
     if illumination_weight:
         beta[images, anchors] = illumination_weights(batch.intensity, images, boxes)
 
-    classes = functional.cross_entropy(
-        prediction.classes[images, anchors], batch.labels[images, owners], reduction="none"
-    )
+    labels, total = batch.labels[images, owners], weights.sum().clamp(min=1)
+    classes = functional.cross_entropy(prediction.classes[images, anchors], labels, reduction="none")
     return {
-        "objectness": (beta * entropy * (confidence - wanted).abs().square()).sum() / total,
-        "box": BOX_WEIGHT * (weights * (1 - complete_overlap(boxes, batch.boxes[images, owners]))).sum() / total,
+        "objectness": (beta * objectness).sum() / total,
+        "box": (weights * box).sum() / total,
         "class": CLASS_WEIGHT * (weights * classes).sum() / total,
     }

@@ -15,16 +15,22 @@ from torch import Tensor, nn
 from ..core.errors import ModelError
 from ..inference.inputs import hazard_inputs, wire_inputs
 from ..inference.manifest import GRAPH, WEIGHTS, Manifest, read_manifest
-from ..networks.detector import Detector
+from ..networks.detector import Detector, PaperDetector
+from ..networks.paper_segmenter import PaperSegmenter
 from ..networks.segmenter import Segmenter
 
-Network = Segmenter | Detector
+Network = Segmenter | Detector | PaperSegmenter | PaperDetector
+NETWORKS: dict[tuple[str, str], type[Network]] = {
+    ("wires", "default"): Segmenter,
+    ("wires", "paper"): PaperSegmenter,
+    ("hazards", "default"): Detector,
+    ("hazards", "paper"): PaperDetector,
+}
 OUTPUTS = {"hazards": ["boxes", "scores"], "wires": ["boxes", "scores", "wire", "insulated", "damage"]}
 
 
 def build_network(manifest: Manifest) -> Network:
-    kind = Segmenter if manifest.task == "wires" else Detector
-    return kind(manifest.architecture, len(manifest.classes))
+    return NETWORKS[manifest.task, manifest.architecture.preset](manifest.architecture, len(manifest.classes))
 
 
 def read_weights(folder: Path) -> dict[str, Tensor]:

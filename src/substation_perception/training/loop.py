@@ -2,27 +2,28 @@
 
 import copy
 import shutil
+from contextlib import ExitStack
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
-from ..core.errors import InputError, PerceptionError
+from ..core.errors import InputError
 from ..datasets.example import Split
-from ..datasets.formats import read_split
 from ..inference.manifest import CARD
-from ..networks.head import Prediction
 from .batches import Batch, Batches
-from .box_loss import box_losses
 from .card import model_card
 from .checkpoint import Progress, load_checkpoint, save_checkpoint
 from .export import build_network, write_model
-from .mask_loss import attention_smoothness, mask_losses
+from .gradients import meta_gradient, plain_gradient
 from .recipe import Recipe, Source
+from .sources import read_sources
 from .start import build_optimizer, first_manifest, frozen_layers, initialize
+from .team import Team
 from .validation import validate
 
 CHECKPOINT = "checkpoint.safetensors"
@@ -30,7 +31,6 @@ CHECKPOINT_EVERY = 100
 WARM_UP_STEPS = 100
 DECAY_SHARE = 0.5
 AVERAGING = 0.997
-MAX_GRADIENT = 10.0
 
 
 def rate_share(step: int, steps: int) -> float:
@@ -38,74 +38,67 @@ def rate_share(step: int, steps: int) -> float:
     return min((step + 1) / min(WARM_UP_STEPS, 1 + steps // 10), 1.0, 0.01 + (1 - step / steps) / DECAY_SHARE)
 
 
-def losses(prediction: Prediction, batch: Batch, recipe: Recipe) -> dict[str, Tensor]:
-    terms = box_losses(prediction, batch, recipe.illumination_weight)
-    if prediction.masks:
-        terms |= mask_losses(prediction, batch)
-    if prediction.attention:
-        terms["attention"] = recipe.attention_smoothness * attention_smoothness(prediction.attention)
-    return terms
-
-
 class Run:
     """Reads every label, then starts afresh or from the checkpoint in `out`. The best model goes to `out/model`."""
 
-    def __init__(self, recipe: Recipe, data: Path, out: Path, device: str = "cpu") -> None:
+    def __init__(self, recipe: Recipe, data: Path, out: Path, device: str = "cpu", fold: int | None = None) -> None:
         if device == "cuda" and not torch.cuda.is_available():
             raise InputError("no CUDA GPU is available to torch: use --device cpu")
-        resumed = (out / CHECKPOINT).exists()
-        if not resumed and (out / "model").exists():
+        self.recipe, self.out, self.team = recipe, out, Team(device)
+        resumed = self.team.from_leader((out / CHECKPOINT).exists())
+        if not resumed and any((out / name).exists() for name in ("model", "candidate", "replaced")):
             raise InputError(f"{out} already holds a model: choose a new --out")
-        self.recipe, self.out, self.device = recipe, out, torch.device(device)
-        paths = recipe.source_paths(data)
-        sources = list(zip(recipe.sources, paths, strict=True))
-        splits = [read_split(path, "train") for path in paths]
-        self.manifest = first_manifest(recipe, splits)
+        training, validation = read_sources(recipe, data, fold)
+        self.manifest = first_manifest(recipe, training)
 
         def widened(source: Source, split: Split) -> Split:
             return replace(split, classes=self.manifest.classes) if source.background else split
 
+        self.batches = Batches(recipe, list(map(widened, recipe.sources, training)), self.manifest.classes)
         self.validation_splits = {
-            source.path: widened(source, read_split(path, "val")) for source, path in sources if source.validate_on
+            source.path: widened(source, split)
+            for source, split in zip(recipe.sources, validation, strict=True)
+            if split
         }
-        if not self.validation_splits:
-            raise InputError("no source has `validate_on`, so no model could be chosen")
-        self.batches = Batches(recipe, list(map(widened, recipe.sources, splits)), self.manifest.classes)
 
         torch.manual_seed(recipe.seed)
         self.network = build_network(self.manifest)
         if not resumed:
             initialize(self.network, recipe, self.manifest.classes)
-        self.network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network.to(self.team.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         for layer in frozen_layers(self.network, recipe):
             layer.requires_grad_(False).eval()
         self.average = copy.deepcopy(self.network).requires_grad_(False).eval()
         self._networks = nn.ModuleDict({"trained": self.network, "average": self.average})
         self.optimizer = build_optimizer(self.network, recipe)
-        self.progress = Progress()
-        if resumed:
-            self.progress = load_checkpoint(out / CHECKPOINT, recipe, self._networks, self.optimizer)
+        self.progress = (
+            load_checkpoint(out / CHECKPOINT, recipe, self._networks, self.optimizer) if resumed else Progress()
+        )
 
     def train(self, workers: int = 0) -> Path:
-        recipe, progress = self.recipe, self.progress
-        self.out.mkdir(parents=True, exist_ok=True)
+        recipe, progress, team = self.recipe, self.progress, self.team
+        each_step = 2 * recipe.meta.tasks or 1
+        mine = range(progress.step * each_step * team.size + team.rank, recipe.steps * each_step * team.size, team.size)
+        loader = iter(torch.utils.data.DataLoader(self.batches, batch_size=None, sampler=mine, num_workers=workers))
         self.save()
-        remaining = range(progress.step, recipe.steps)
-        loader = torch.utils.data.DataLoader(self.batches, batch_size=None, sampler=remaining, num_workers=workers)
-        bar = tqdm(loader, total=recipe.steps, initial=progress.step, unit="step", disable=None)
-        with SummaryWriter(str(self.out / "curves"), purge_step=progress.step + 1) as curves, bar:
-            for batch in bar:
-                if recipe.patience and progress.validations_without_gain >= recipe.patience:
-                    break
-                terms = self.step(batch)
-                bar.set_postfix(loss=sum(terms.values()), refresh=False)
-                for name, value in terms.items():
-                    curves.add_scalar(f"loss/{name}", value, progress.step)
+        with ExitStack() as stack:
+            bar = stack.enter_context(
+                tqdm(total=recipe.steps, initial=progress.step, unit="step", disable=not team.leads or None)
+            )
+            curves = SummaryWriter(str(self.out / "curves"), purge_step=progress.step + 1) if team.leads else None
+            if curves:
+                stack.enter_context(curves)
+            while progress.step < recipe.steps and not 0 < recipe.patience <= progress.validations_without_gain:
+                figures = {f"loss/{name}": value for name, value in self.step(*islice(loader, each_step)).items()}
+                bar.set_postfix(loss=sum(figures.values()), refresh=False)
+                bar.update()
                 due = progress.step % recipe.validate_every == 0 or progress.step == recipe.steps
-                if due:
-                    for name, value in self._keep_if_best().items():
-                        curves.add_scalar(f"val/{name}", value, progress.step)
-                        bar.write(f"step {progress.step}, {name} {value:.3f}")
+                for name, value in self._keep_if_best().items() if due else ():
+                    figures[f"val/{name}"] = value
+                    bar.write(f"step {progress.step}, {name} {value:.3f}")
+                for name, value in figures.items():
+                    if curves:
+                        curves.add_scalar(name, value, progress.step)
                 if due or progress.step % CHECKPOINT_EVERY == 0:
                     self.save()
         if progress.best_fitness < 0:
@@ -113,25 +106,24 @@ class Run:
         return self.out / "model"
 
     def save(self) -> None:
-        save_checkpoint(self.out / CHECKPOINT, self.recipe, self.progress, self._networks, self.optimizer)
+        if self.team.leads:
+            self.out.mkdir(parents=True, exist_ok=True)
+            save_checkpoint(self.out / CHECKPOINT, self.recipe, self.progress, self._networks, self.optimizer)
 
-    def step(self, batch: Batch) -> dict[str, float]:
-        batch = batch.to(self.device)
+    def step(self, *batches: Batch) -> dict[str, float]:
+        """One batch; or for meta-training, a support and a query batch for each task."""
+        moved = [batch.to(self.team.device) for batch in batches]
+        if self.recipe.meta.tasks:
+            terms = meta_gradient(self.network, moved, self.recipe)
+        else:
+            terms = plain_gradient(self.network, moved[0], self.recipe)
+        self.team.average_gradients(self.network.parameters())
         for group in self.optimizer.param_groups:
             group["lr"] = group["peak"] * rate_share(self.progress.step, self.recipe.steps)
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.device.type == "cuda"):
-            prediction = self.network(**batch.inputs)
-        terms = losses(prediction, batch, self.recipe)
-        total = torch.stack(list(terms.values())).sum()
-        if not total.isfinite():
-            raise PerceptionError(f"the loss is not finite at step {self.progress.step}: lower `learning_rate`")
-        self.optimizer.zero_grad()
-        total.backward()
-        nn.utils.clip_grad_norm_(self.network.parameters(), MAX_GRADIENT)
         self.optimizer.step()
         self.progress.step += 1
         self._update_average()
-        return {name: value.item() for name, value in terms.items()}
+        return terms
 
     @torch.no_grad()
     def _update_average(self) -> None:
@@ -141,16 +133,26 @@ class Run:
                 mean.lerp_(value, 1 - keep)
 
     def _keep_if_best(self) -> dict[str, float]:
-        candidate, best, replaced = (self.out / name for name in ("candidate", "model", "replaced"))
+        figures = self._validate() if self.team.leads else {}
+        vars(self.progress).update(vars(self.team.from_leader(self.progress)))
+        return figures
+
+    def _validate(self) -> dict[str, float]:
+        progress, (candidate, best, replaced) = (
+            self.progress,
+            (self.out / name for name in ("candidate", "model", "replaced")),
+        )
         manifest = write_model(self.average, self.manifest, candidate)
         validation = validate(candidate, self.validation_splits, torch.get_num_threads())
-        self.progress.validations_without_gain += 1
-        if validation.fitness > self.progress.best_fitness:
-            self.progress.best_fitness, self.progress.validations_without_gain = validation.fitness, 0
+        gained = validation.fitness > progress.best_fitness
+        progress.validations_without_gain = 0 if gained else progress.validations_without_gain + 1
+        if validation.fitness >= progress.best_fitness:  # A small split often ties; the longer-trained model wins.
+            progress.best_fitness = validation.fitness
             manifest = manifest.changed(thresholds=manifest.thresholds | validation.thresholds)
             manifest.write(candidate)
-            card = model_card(manifest, self.recipe, validation, self.progress.step)
-            (candidate / CARD).write_text(card, encoding="utf-8")
+            (candidate / CARD).write_text(
+                model_card(manifest, self.recipe, validation, progress.step), encoding="utf-8"
+            )
             shutil.rmtree(replaced, ignore_errors=True)
             if best.exists():
                 best.rename(replaced)

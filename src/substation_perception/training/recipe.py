@@ -1,7 +1,6 @@
 """What a training run does, as written in a YAML recipe."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Literal
 
 import yaml
@@ -11,6 +10,8 @@ from ..core.errors import InputError
 from ..core.resources import shipped_or_own
 from ..core.settings import Settings, read_yaml
 from ..inference.manifest import SIZE_STEP, Architecture, Task
+
+BoxLoss = Literal["focal", "ciou", "yolo"]
 
 
 class Source(Settings):
@@ -41,6 +42,14 @@ class Augmentation(Settings):
     monochrome: float = Field(default=0.04, ge=0, le=1, description="One channel, as from an infrared camera.")
 
 
+class Meta(Settings):
+    """The second stage of meta-transfer learning."""
+
+    tasks: int = Field(default=0, ge=0, le=64, description="Tasks in a step, each of two batches. 0: plain training.")
+    inner_steps: int = Field(default=1, ge=1, le=100, description="Steps in which a task adapts to its support batch.")
+    inner_rate: float = Field(default=1e-3, gt=0, le=1, description="Their learning rate.")
+
+
 class Recipe(Settings):
     task: Task = Field(description="`wires` or `hazards`.")
     sources: tuple[Source, ...] = Field(min_length=1, description="The datasets.")
@@ -57,20 +66,22 @@ class Recipe(Settings):
         default=288, ge=2 * SIZE_STEP, le=4096, multiple_of=SIZE_STEP, description="Side of the training crops."
     )
     steps: int = Field(default=2000, ge=1, description="Optimiser steps. May be changed when a run is resumed.")
-    batch: int = Field(default=16, ge=2, description="Images in a step.")
+    batch: int = Field(default=16, ge=2, description="Images in a step, for each process.")
     learning_rate: float = Field(default=2e-3, gt=0, description="AdamW's peak rate.")
     backbone_rate: float = Field(default=0.3, gt=0, description="The backbone's share of that rate.")
     weight_decay: float = Field(default=0.05, ge=0, description="AdamW's decay.")
     attention_smoothness: float = Field(default=0.01, ge=0, description="λ in equation 12 of the wire paper.")
+    loss: BoxLoss = Field(
+        default="focal", description="For boxes: `focal` (with CIoU), `ciou`, or `yolo`'s squared errors."
+    )
     illumination_weight: bool = Field(default=True, description="Weight objectness by β of the hazard paper.")
     augmentation: Augmentation = Field(default=Augmentation(), description="See below.")
+    meta: Meta = Field(default=Meta(), description="See below.")
+    folds: int = Field(default=1, ge=1, le=100, description="Above 1: cross-validate over `train` and `val` together.")
     validate_every: int = Field(default=1000, ge=1, description="Steps between validations.")
     patience: int = Field(default=0, ge=0, description="Stop after this many validations without a gain; 0 never.")
     seed: int = Field(default=0, ge=0, description="Seeds the weights and every batch.")
     credits: str = Field(default="", description="Markdown for the model card: where the data came from.")
-
-    def source_paths(self, data: Path) -> list[Path]:
-        return [data / Path(source.path).expanduser() for source in self.sources]
 
 
 def read_recipe(name: str, changes: Sequence[str] = ()) -> Recipe:

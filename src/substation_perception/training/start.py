@@ -6,9 +6,11 @@ import torch
 from torch import nn
 
 from ..core.errors import InputError
+from ..core.labels import DAMAGE_CLASSES, HAZARD_CLASSES
 from ..core.resources import shipped_model
 from ..datasets.example import Split
 from ..inference.manifest import Manifest, read_manifest
+from ..networks.backbone import Backbone
 from .export import Network, read_weights
 from .recipe import Recipe
 
@@ -25,7 +27,9 @@ def first_manifest(recipe: Recipe, splits: list[Split]) -> Manifest:
     folder = parent_model(recipe)
     inherited = read_manifest(folder, recipe.task).thresholds if folder else {}
     taught = [split.classes for source, split in zip(recipe.sources, splits, strict=True) if not source.background]
-    classes = recipe.classes or tuple(dict.fromkeys([*inherited, *(name for names in taught for name in names)]))
+    other_task = HAZARD_CLASSES if recipe.task == "wires" else DAMAGE_CLASSES  # One export may label both.
+    new = [name for names in taught for name in names if name not in other_task]
+    classes = recipe.classes or tuple(dict.fromkeys([*inherited, *new]))
     if not classes:
         raise InputError("no source has box classes: list them under `classes`, or start from a model")
     thresholds = {name: inherited.get(name, UNFITTED_THRESHOLD) for name in classes}
@@ -37,11 +41,16 @@ def first_manifest(recipe: Recipe, splits: list[Split]) -> Manifest:
 def initialize(network: Network, recipe: Recipe, classes: tuple[str, ...]) -> None:
     """Load what `start_from` has. Classes are matched by name, and new ones start untrained."""
     if recipe.start_from == "backbone":
+        if not isinstance(network.backbone, Backbone):
+            raise InputError("the paper preset has no pretrained backbone: set `start_from: scratch`")
         network.backbone.load_pretrained()
     folder = parent_model(recipe)
     if folder is None:
         return
-    known = read_manifest(folder).classes
+    parent = read_manifest(folder)
+    if parent.architecture.preset != recipe.architecture.preset:
+        raise InputError(f"{folder} is of the {parent.architecture.preset} preset, and the recipe is not")
+    known = parent.classes
     shared = [name for name in classes if name in known]
     new_rows, old_rows = ([*range(5), *(5 + names.index(name) for name in shared)] for names in (classes, known))
     state = network.state_dict()
@@ -49,12 +58,12 @@ def initialize(network: Network, recipe: Recipe, classes: tuple[str, ...]) -> No
         if name.startswith("head.outputs."):
             rows = value.unflatten(0, (-1, 5 + len(known)))[:, old_rows]
             state[name].unflatten(0, (-1, 5 + len(classes)))[:, new_rows] = rows
-        elif name in state:
+        elif name in state and state[name].shape == value.shape:  # A module that is switched off may change shapes.
             state[name].copy_(value)
 
 
 def frozen_layers(network: Network, recipe: Recipe) -> list[nn.Module]:
-    layers: dict[str, list[nn.Module]] = {"shallow": network.backbone.shallow(), "backbone": [network.backbone]}
+    layers: dict[str, list[nn.Module]] = {"shallow": network.shallow(), "backbone": [network.backbone]}
     return layers.get(recipe.freeze, [])
 
 

@@ -17,6 +17,8 @@ from ..lighting.retinex import enhancement_strength
 from ..wires.segmenter import WireSegmenter
 
 THRESHOLD_LIMITS = (0.15, 0.7)
+MIN_BOXES = 15
+"""A class with fewer in a split keeps the threshold that it had."""
 CLEAN_SHARE_FLAGGED, MIN_CLEAN_IMAGES = 0.01, 30
 """For each class."""
 
@@ -28,7 +30,7 @@ class Validation:
 
     @property
     def fitness(self) -> float:
-        return float(np.mean(list(self.figures.values())))
+        return float(np.mean(list(self.figures.values()) or [0.0]))
 
 
 def validate(model: Path, splits: dict[str, Split], threads: int = 0) -> Validation:
@@ -57,6 +59,8 @@ def validate(model: Path, splits: dict[str, Split], threads: int = 0) -> Validat
         if scores:
             validation.figures[f"{name}: mAP50"] = float(np.mean([score.ap50 for score in scores.values()]))
         for label, score in scores.items():
+            if score.truths < MIN_BOXES:
+                continue
             threshold = round(float(np.clip(score.best_threshold(), *THRESHOLD_LIMITS)), 3)
             validation.thresholds[label] = min(threshold, validation.thresholds.get(label, 1.0))
         clean = [

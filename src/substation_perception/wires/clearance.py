@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.geometry import lengths, unit
+from ..core.geometry import lengths, pixel_positions, unit
 from .settings import GroundingSettings
 from .survey import SeenWire, Survey
 
@@ -34,8 +34,9 @@ def clearance(survey: Survey, wire: SeenWire, station: int, approach: Floats, se
 
     # Around the wire's outline, whatever is not clearly in front of it is the wire or a flying pixel.
     near = wire.fringe[pixels].astype(int) - 1
-    own = lift.axis[near, 2]
-    in_front = points[:, 2] < own - 2 * lift.radius - 6 * lift.noise * own**2 - 0.005
+    places = wire.trace.place(pixel_positions(pixels, depth.shape[1]), near)[0]
+    own = np.interp(places, np.arange(len(lift.axis)), lift.axis[:, 2])
+    in_front = points[:, 2] < own - 2.5 * lift.radius - 6 * lift.noise * own**2 - 0.005
     foreign = (pixels < 0) | (near < 0) | in_front
     for seen in survey.keep_out if settings.attach_to == "damaged" else ():
         foreign &= ~np.isin(pixels, seen.damage.region.pixels)

@@ -21,6 +21,8 @@ MIN_SIGHT_SINE = 0.5
 MAX_RADIUS_CHANGE = 0.35
 ROUNDING_SIGMA = 0.29
 FLATTENING_PER_NOISE, FLATTENING_LIMITS = 30.0, (0.01, 0.15)
+FATTENING_PER_NOISE = 500.0
+"""Pixels of fattening that are assumed even where flying pixels hide it."""
 MAX_GAP = 0.12
 """A target needs measured stations within this distance on both sides."""
 Check = tuple[Mask | bool, RefusalCode, str]
@@ -76,7 +78,11 @@ def assess(survey: Survey, index: int, remembered: Floats, settings: GroundingSe
     side_sigma = np.sqrt(np.square(pixel) * (edge + np.square(trace.scatter / 2)) + np.square(misfit / 2))
     # Sensors that are noisier also flatten the wire's round profile more, which no averaging removes.
     flattening = np.clip(FLATTENING_PER_NOISE * lift.noise, *FLATTENING_LIMITS) * lift.radius
-    model = edge * np.square(pixel) + flattening**2
+    # Fattening also spreads the nearer depth along a wire that recedes.
+    receding = max(lift.fattening, min(FATTENING_PER_NOISE * lift.noise, 2.0)) * (
+        unit(lift.axis) * lift.directions
+    ).sum(1)
+    model = (edge + 2 * np.square(receding)) * np.square(pixel) + flattening**2
     depth_sigma = np.sqrt(np.square(lift.depth_sigma * lengths(lift.axis) / lift.axis[:, 2]) + model)
     sigma = np.maximum(depth_sigma, side_sigma)
 
