@@ -10,6 +10,7 @@ from pycocotools import mask as coco
 
 from ..core.arrays import Floats, Indices, Mask
 from ..core.errors import InputError
+from ..core.result import Detection
 from ..io.images import decode_file
 
 MASK_FOLDERS = ("masks", "insulation_masks", "damage_masks")
@@ -27,6 +28,11 @@ class Example:
     labels: tuple[str, ...]
     masks: tuple[MaskSource | None, ...] = (None, None, None)
     """One for each of `MASK_FOLDERS`; None where the dataset does not label that."""
+
+    def detections(self, shape: tuple[int, ...]) -> tuple[Detection, ...]:
+        """The boxes in pixels of an image of that shape."""
+        corners = (self.boxes * (shape[1::-1] * 2)).tolist()
+        return tuple(Detection(label, 1.0, tuple(box)) for label, box in zip(self.labels, corners, strict=True))
 
 
 @dataclass(frozen=True)

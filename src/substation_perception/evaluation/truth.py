@@ -59,15 +59,11 @@ class Labelled:
 
 
 def example_truth(example: Example, classes: tuple[str, ...], shape: tuple[int, ...]) -> Truth:
-    corners = example.boxes * (shape[1::-1] * 2)
-    boxes = tuple(
-        Detection(label, 1.0, tuple(box)) for label, box in zip(example.labels, corners.tolist(), strict=True)
-    )
     wires, _, damage = example.masks
     ids = None if wires is None else read_ids(wires, shape)
     if ids is not None and isinstance(wires, Path) and damage is None and (ids[ids > 0] == ids.max()).all():
         ids = cv2.connectedComponents((ids > 0).view(np.uint8))[1]  # One value for all wires: take the pieces.
-    return Truth(boxes, classes, ids, None if damage is None else read_mask(damage, shape))
+    return Truth(example.detections(shape), classes, ids, None if damage is None else read_mask(damage, shape))
 
 
 def _facts(text: str | bytes, origin: object) -> dict[str, Any]:

@@ -16,7 +16,8 @@ from ..lighting.lux import estimate_lux
 from ..lighting.retinex import enhancement_strength
 from ..wires.segmenter import WireSegmenter
 
-THRESHOLD_LIMITS = (0.15, 0.7)
+THRESHOLD_LIMITS = (0.2, 0.7)
+SHARE_FLAGGED = 0.9
 MIN_BOXES = 15
 """A class with fewer in a split keeps the threshold that it had."""
 CLEAN_SHARE_FLAGGED, MIN_CLEAN_IMAGES = 0.01, 30
@@ -34,43 +35,42 @@ class Validation:
 
 
 def validate(model: Path, splits: dict[str, Split], threads: int = 0) -> Validation:
-    """mAP50 and wire IoU for each split that labels them, and each class's threshold by its best F1.
+    """mAP50 and wire IoU for each split that labels them, and each class's threshold.
 
-    Where several splits label a class, the lowest of their thresholds holds, so that none loses its recall.
-    It is then raised until the class flags few enough of any split's images that have no box at all.
+    That is the threshold of its best F1, or a lower one if that flags too few of its images; the lowest of all
+    splits holds. It is then raised until the class flags few enough of any split's images that have no box at all.
     """
     manifest = read_manifest(model)
     network = (WireSegmenter if manifest.task == "wires" else HazardDetector)(model, threads)
     validation, floors = Validation(), dict[str, float]()
     for name, split in splits.items():
+        classes = [label for label in split.classes if label in manifest.classes]
         truth, found, overlaps = [], [], []
         for example in split.examples:
             rgb = read_image(example.image)
             hits, wire = _predict(network, rgb)
-            boxes = example.boxes * (rgb.shape[1::-1] * 2)
-            truth.append([Detection(label, 1.0, tuple(box)) for label, box in zip(example.labels, boxes, strict=True)])
+            truth.append([box for box in example.detections(rgb.shape) if box.label in classes])
             found.append(hits)
             if wire is not None and example.masks[0] is not None:
                 overlaps.append(mask_overlap(wire, read_mask(example.masks[0], rgb.shape)))
         if overlaps:
             validation.figures[f"{name}: wire IoU"] = float(np.mean(overlaps))
-        classes = [label for label in split.classes if label in manifest.classes]
-        scores = class_scores(truth, found, classes) if classes else {}
+        scores = class_scores(truth, found, classes)
         if scores:
             validation.figures[f"{name}: mAP50"] = float(np.mean([score.ap50 for score in scores.values()]))
-        for label, score in scores.items():
-            if score.truths < MIN_BOXES:
-                continue
-            threshold = round(float(np.clip(score.best_threshold(), *THRESHOLD_LIMITS)), 3)
-            validation.thresholds[label] = min(threshold, validation.thresholds.get(label, 1.0))
-        clean = [
-            hits for boxes, hits in zip(truth, found, strict=True) if not any(box.label in classes for box in boxes)
-        ]
-        for label in classes if len(clean) >= MIN_CLEAN_IMAGES else ():
-            tops = [max((hit.score for hit in hits if hit.label == label), default=0.0) for hits in clean]
-            floors[label] = max(floors.get(label, 0.0), float(np.quantile(tops, 1 - CLEAN_SHARE_FLAGGED)))
+        clean = np.array([not boxes for boxes in truth])
+        for label in classes:
+            tops = np.array([max((hit.score for hit in hits if hit.label == label), default=0.0) for hits in found])
+            if label in scores and scores[label].truths >= MIN_BOXES:
+                showing = tops[[any(box.label == label for box in boxes) for boxes in truth]]
+                wanted = min(scores[label].best_threshold(), float(np.quantile(showing, 1 - SHARE_FLAGGED)))
+                validation.thresholds[label] = min(wanted, validation.thresholds.get(label, 1.0))
+            if clean.sum() >= MIN_CLEAN_IMAGES:
+                floors[label] = max(floors.get(label, 0.0), float(np.quantile(tops[clean], 1 - CLEAN_SHARE_FLAGGED)))
     for label, threshold in validation.thresholds.items():
-        validation.thresholds[label] = round(max(threshold, min(floors.get(label, 0.0), THRESHOLD_LIMITS[1])), 3)
+        validation.thresholds[label] = round(
+            float(np.clip(max(threshold, floors.get(label, 0.0)), *THRESHOLD_LIMITS)), 3
+        )
     return validation
 
 
