@@ -54,7 +54,15 @@ def plain(shape: Shape, rng: Generator) -> Image:
         )
         cv2.fillConvexPoly(image, corners.astype(np.int32), _grey(rng, 40, 240, 14).tolist(), cv2.LINE_AA)
     shade = 1 + 0.07 * smooth_noise(shape, 250, rng) + rng.uniform(0, 0.04) * smooth_noise(shape, 2.5, rng)
-    return _picture(image * shade[..., None])
+    return _dusty(_picture(image * shade[..., None]), rng)
+
+
+def _dusty(image: Image, rng: Generator) -> Image:
+    """Specks and scratches, which are not damage."""
+    for spot in _anywhere(image.shape, rng, rng.choice((0, 4, 12))):
+        colour = image[0, 0] * rng.uniform(0.3, 1) + log_uniform(rng, 3, 90) * (image[0, 0].max() < 60)
+        _stroke(image, spot + rng.normal(0, log_uniform(rng, 0.3, 6), (2, 2)), colour, rng.uniform(1, 2.5))
+    return image
 
 
 def wood(shape: Shape, rng: Generator) -> Image:
@@ -64,7 +72,7 @@ def wood(shape: Shape, rng: Generator) -> Image:
     image = _picture(shade[..., None] * colour)
     for knot in _anywhere(shape, rng, rng.integers(0, 4)):
         cv2.circle(image, knot.astype(int).tolist(), int(rng.integers(3, 14)), (colour * 0.5).tolist(), -1, cv2.LINE_AA)
-    return image
+    return _dusty(image, rng)
 
 
 def foliage(shape: Shape, rng: Generator) -> Image:
@@ -76,6 +84,23 @@ def foliage(shape: Shape, rng: Generator) -> Image:
     for start in _anywhere(shape, rng, rng.choice((0, 30, 200))):
         steps = rng.normal(0, 5, 2) + rng.normal(0, 2.5, (rng.integers(3, 12), 2))
         _stroke(image, start + steps.cumsum(0), brown * rng.uniform(0.3, 1.6), rng.choice((1, 1, 2)))
+    return image
+
+
+def thicket(shape: Shape, rng: Generator) -> Image:
+    """Sunlit leaves and bare branches, in sharp focus over deep shade or pale ground."""
+    ground = _grey(rng, 130, 215, 8) if rng.random() < 0.35 else _grey(rng, 8, 70, 4)
+    shade = np.where(smooth_noise(shape, (rng.uniform(20, 90), 90), rng) > rng.uniform(-0.5, 1.5), 0.4, 1.0)
+    image = _picture(ground * (shade * (1 + 0.15 * smooth_noise(shape, 2.5, rng)))[..., None])
+    bark = np.array([125, 110, 92]) * log_uniform(rng, 0.3, 1.5) + rng.normal(0, 6, 3)
+    for root in _anywhere(shape, rng, rng.choice((0, 3, 8, 16))):
+        _tree(image, root, rng.uniform(0, 2 * np.pi), rng.uniform(40, 100), bark * rng.uniform(0.7, 1.3), rng)
+    green = np.array([rng.uniform(70, 150), 125, rng.uniform(40, 110)])
+    crowns = smooth_noise(shape, rng.uniform(25, 110), rng) + rng.uniform(-1, 1.5)
+    for _ in range(rng.choice((0, 2, 3, 4))):
+        leaves = smooth_noise(shape, tuple(rng.uniform(2, 7, 2)), rng) + crowns.clip(-2, 0) > rng.uniform(0.5, 1.2)
+        lit = green * np.exp(0.5 * smooth_noise(shape, 4, rng)[leaves][:, None]) * log_uniform(rng, 0.3, 1.6)
+        image[leaves] = _picture(lit)
     return image
 
 
@@ -124,9 +149,10 @@ def add_marks(image: Image, rng: Generator) -> None:
             _stroke(marked, start + (rng.normal(0, 3, 2) + rng.normal(0, 3, (70, 2))).cumsum(0), _grey(rng, 0, 50), 1)
     elif kind == 2:
         _stroke(marked, centre + reach * along, _grey(rng, 50, 120), rng.uniform(90, 260))
-        paint, width = np.array([225, 220, rng.choice((215, 70))]), rng.uniform(5, 16)
+        paint, width = np.array([225, 220, rng.choice((215, 70))]), rng.uniform(5, 20)
+        dash = 120 if width > 12 else rng.uniform(45, 70)
         for start in np.arange(reach.min(), reach.max(), 120):
-            ends = start + np.array([[0], [rng.uniform(45, 70)]])
+            ends = start + np.array([[0], [dash]])
             _stroke(marked, centre + ends * along, paint, width)
     elif kind == 3:
         for start in _anywhere(shape, rng, rng.integers(1, 7), 0.1):

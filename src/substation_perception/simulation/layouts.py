@@ -46,7 +46,7 @@ class Builder:
 
     def varied(self) -> World:
         styles = (self._power_lines, self._equipment, self._cables, self._close_up)
-        world = styles[self.rng.choice(4, p=(0.27, 0.31, 0.27, 0.15))]()
+        world = styles[self.rng.choice(4, p=(0.33, 0.28, 0.27, 0.12))]()
         if self.rng.random() < 0.04:
             return replace(world, rods=[rod for rod in world.rods if not rod.is_wire])
         return world
@@ -54,19 +54,20 @@ class Builder:
     def _power_lines(self) -> World:
         """Thin, nearly parallel wires, as a drone or a camera on the ground sees them."""
         rng = self.rng
-        angle, width, fan = rng.uniform(0, np.pi), log_uniform(rng, 1.7, 13), rng.normal(0, 0.04)
-        level = rng.choice((rng.uniform(10, 70), rng.uniform(70, 170), rng.uniform(170, 300)), p=(0.3, 0.2, 0.5))
-        colour = level * (1 + rng.uniform(0, 0.1) * np.array([-1, 0, 1]))
+        angle, width, fan = rng.uniform(0, np.pi), log_uniform(rng, 1.8, 15), rng.normal(0, 0.04)
+        level = rng.choice((rng.uniform(10, 70), rng.uniform(70, 170), rng.uniform(170, 300)), p=(0.27, 0.33, 0.4))
+        colour = level * (1 + rng.uniform(0, 0.13) * np.array([-1, 0, 1]))
         through, rods = self._somewhere(0.3), []
         for index in range(rng.integers(1, 6)):
             axis = self._span(through, angle + index * fan, 6.0, sag=rng.uniform(0, 0.01))
             wire = self._wire(axis, self._radius(width * rng.uniform(0.75, 1.2), 6.0), "stranded")
             rods.append(replace(wire, colour=colour * rng.uniform(0.85, 1.1)))
-            gap = (-1) ** index * (index + 1) * log_uniform(rng, 1.5 * width + 3, 110)
+            gap = (-1) ** index * (index + 1) * log_uniform(rng, 1.2 * width + 2, 110)
             through = through + gap * np.array([-np.sin(angle), np.cos(angle)])
             angle += rng.uniform(0, np.pi) if rng.random() < 0.08 else 0
         rods += self._clutter(8.0, 0.25)
-        return self._world(self._backdrop(0.55, backdrops.foliage, backdrops.foliage, backdrops.yard), 20.0, rods)
+        drawn = (backdrops.foliage, backdrops.thicket, backdrops.thicket, backdrops.thicket, backdrops.yard)
+        return self._world(self._backdrop(0.4, *drawn), 20.0, rods)
 
     def _equipment(self) -> World:
         """Conductors within an arm's reach, healthy and damaged, among fittings."""
@@ -97,10 +98,23 @@ class Builder:
             material = "insulated" if rng.random() < 0.88 else self._pick("stranded", "rope")
             wire = self._wire(axis, self._radius(width, depth), material)
             rods.append(self._damaged(wire, int(rng.random() < 0.12 and width > 6)))
-            if rng.random() < 0.5:  # A terminal.
-                pin = axis[-1] + unit(axis[-1] - axis[-2]) * np.linspace(0, 4 * wire.radius, 4)[:, None]
-                rods.append(Rod(pin, 0.6 * wire.radius, "metal", np.full(3, rng.uniform(90, 210)), self._seed()))
+            for end in (axis, axis[::-1]) if rng.random() < 0.65 else ():
+                rods += self._terminal(end, wire.radius)
         return self._world(backdrop, 1.03, rods)
+
+    def _terminal(self, axis: Floats, radius: float) -> list[Rod]:
+        """The pin or bared end of a cable, often behind a plastic sleeve. Neither is wire, nor damage."""
+        rng, steps = self.rng, radius * np.linspace(0, 1, 12)[:, None] * unit(axis[-1] - axis[-2])
+        sleeve = axis[-1] + steps * (rng.uniform(2.5, 5) if rng.random() < 0.75 else 0.01)
+        metal = rng.uniform(90, 230) * np.array([1, 0.66, 0.45] if rng.random() < 0.25 else [1, 1, 1])
+        pin, ridges = sleeve[-1] + steps * rng.uniform(3, 7), rng.uniform(0.8, 1.1, 12)
+        plastic = rng.choice(
+            [(25, 25, 28), (30, 30, 30), (40, 55, 170), (190, 40, 40), (220, 190, 50), (170, 170, 170)]
+        )
+        return [
+            Rod(pin, radius * rng.uniform(0.45, 0.8), "metal", metal, self._seed(), profile=ridges),
+            Rod(sleeve, radius * rng.uniform(1.05, 1.5), "metal", plastic * rng.uniform(0.7, 1.2), self._seed()),
+        ]
 
     def _close_up(self) -> World:
         rng = self.rng

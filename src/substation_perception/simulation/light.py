@@ -61,6 +61,18 @@ def hard_shadow(shape: tuple[int, ...], rng: Generator) -> Floats:
     return cv2.blur(light, (3, 3))[..., None]
 
 
+def with_lamps(rgb: Image, rng: Generator) -> Image:
+    """A few white, sodium or red lamps, each with its halo."""
+    height, width = rgb.shape[:2]
+    colour = rng.choice([(1, 1, 1), (1, 0.9, 0.65), (1, 0.62, 0.2), (1, 0.2, 0.12)]).astype(np.float32)
+    glow = np.zeros((height, width), np.float32)
+    for x, y in rng.random((rng.integers(1, 4), 2)) * (width, height):
+        radius = log_uniform(rng, 0.005, 0.035) * max(height, width)
+        squares = ((np.arange(width) - x) * rng.uniform(0.5, 1)) ** 2 + ((np.arange(height) - y) ** 2)[:, None]
+        glow += 6 * (1 + squares.astype(np.float32) / radius**2) ** -rng.uniform(1.3, 3)
+    return cv2.add(rgb, 255 * glow[..., None] * colour, dtype=cv2.CV_8U)
+
+
 def motion_blur(rgb: Image, length: float, angle: float) -> Image:
     reach = int(length / 2) + 1
     steps = np.linspace(-length / 2, length / 2, 8 * reach)
@@ -68,6 +80,14 @@ def motion_blur(rgb: Image, length: float, angle: float) -> Image:
     rows, columns = (np.rint(steps * share).astype(int) + reach for share in (np.sin(angle), np.cos(angle)))
     np.add.at(kernel, (rows, columns), 1 / len(steps))
     return cv2.filter2D(rgb, -1, kernel)
+
+
+def processed(rgb: Image, rng: Generator) -> Image:
+    """Sharpened, with its darkest levels cut off, and compressed."""
+    amount, black = rng.uniform(0, 1.2), rng.uniform(0, 22)
+    sharp = cv2.addWeighted(rgb, 1 + amount, cv2.GaussianBlur(rgb, (5, 5), 1.1), -amount, -black)
+    quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(50, 95))]
+    return cv2.imdecode(cv2.imencode(".jpg", sharp[..., ::-1], quality)[1], cv2.IMREAD_COLOR)[..., ::-1].copy()
 
 
 def monochrome(rgb: Image, rng: Generator) -> Image:

@@ -82,6 +82,28 @@ def mixup(first: Sample, second: Sample) -> Sample:
     return _merged([first, second], cv2.addWeighted(first.image, 0.5, second.image, 0.5, 0), masks)
 
 
+def paste(scene: Sample, donor: Sample, rng: Generator) -> Sample:
+    """One of the donor's boxed objects, shrunk and faded at its edges, on a free part of the scene."""
+    if not len(donor.boxes):
+        return scene
+    chosen, extent = rng.integers(len(donor.boxes)), np.array(scene.image.shape[1::-1])
+    box = donor.boxes[chosen].reshape(2, 2)
+    sides = box[1] - box[0]
+    scale = min(light.log_uniform(rng, 0.08, 0.4) * extent.min() / max(sides.max(), 1), 1.0)
+    centre = rng.uniform(scale * sides / 2, extent - scale * sides / 2)
+    placed = np.concatenate([centre - scale * sides / 2, centre + scale * sides / 2])
+    covers = ((scene.boxes[:, :2] < placed[2:]) & (scene.boxes[:, 2:] > placed[:2])).all(1).any()
+    if covers or scale * sides.min() < 2 * MIN_BOX_PIXELS:
+        return scene
+    small = cv2.resize(donor.image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    shift = np.column_stack([np.eye(2), centre - scale * box.mean(0)])
+    moved = cv2.warpAffine(small, shift, extent.tolist(), borderMode=cv2.BORDER_REPLICATE)
+    across, down = (((np.arange(extent[axis]) - centre[axis]) / (scale * sides[axis] / 2)) ** 4 for axis in (0, 1))
+    share = ((1.25 - (across + down[:, None]) ** 0.25) / 0.35).clip(0, 1).astype(np.float32)
+    image = cv2.blendLinear(moved, scene.image, share, 1 - share)
+    return _merged([scene, replace(donor, boxes=placed[None], labels=donor.labels[[chosen]])], image, None)
+
+
 def _merged(parts: list[Sample], image: Image, masks: Image | None) -> Sample:
     return Sample(
         image,
@@ -99,6 +121,10 @@ def relight(image: Image, shares: Augmentation, rng: Generator) -> Image:
     value = 255 * (levels / 255) ** light.log_uniform(rng, 0.8, 1.25) * rng.uniform(0.8, 1.15)
     table = np.stack([hue, levels * rng.uniform(0.6, 1.3), value], 1).clip(0, 255).astype(np.uint8)
     image = cv2.cvtColor(cv2.LUT(cv2.cvtColor(image, cv2.COLOR_RGB2HSV), table[None]), cv2.COLOR_HSV2RGB)
+    if rng.random() < shares.processing:
+        image = light.processed(image, rng)
+    if rng.random() < shares.lamps:
+        image = light.with_lamps(image, rng)
     if rng.random() < shares.blur:
         image = light.motion_blur(image, rng.uniform(2, 7), rng.uniform(0, np.pi))
     draw = rng.random()

@@ -52,6 +52,7 @@ class Batches(torch.utils.data.Dataset[Batch]):
         self._shares = shares / shares.sum()
         self._cache: dict[Example, Sample] = {}
         self._cached_bytes = 0
+        self._boxed = [(source, each) for source, split in enumerate(splits) for each in split.examples if each.labels]
 
     def __getitem__(self, step: int) -> Batch:
         rng = np.random.default_rng([self.recipe.seed, step])
@@ -90,6 +91,8 @@ class Batches(torch.utils.data.Dataset[Batch]):
         sample = self._view(source, (side, side), 1.0, rng)
         if rng.random() < shares.mixup:
             return augment.mixup(sample, self._view(source, (side, side), 1.0, rng))
+        if self.recipe.task == "hazards" and rng.random() < shares.paste and self._boxed:
+            return augment.paste(sample, self._load(*self._boxed[rng.integers(len(self._boxed))]), rng)
         return sample
 
     def _view(self, source: int, size: tuple[int, int], zoom: float, rng: Generator) -> Sample:
