@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import pytest
 import streams
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from substation_perception import Camera, GroundingSettings, InputError, locate
@@ -40,6 +40,7 @@ def check(result):
 
 @settings(max_examples=200)
 @given(SEEDS, st.sampled_from([(1, 1), (2, 90), (90, 3), (40, 40), (120, 160), (120, 160), (150, 200)]))
+@example(1147, (150, 200))
 def test_any_mask_and_depth(seed, shape):
     rng = np.random.default_rng(seed)
     mask = random_mask(rng, shape)
@@ -64,6 +65,7 @@ NUMBERS = st.one_of(st.floats(), st.floats(-300, 300), st.just(200.0))
     st.sampled_from([0, 4, 5, 8, 3]).flatmap(lambda n: st.tuples(*[st.floats(-9, 9) | st.floats()] * n)),
     st.sampled_from(["plumb_bob", "rational_polynomial", "equidistant", "other"]),
 )
+@example((200.0, 200.0, 80.0, 60.0), (0.0, -4.67, 0.0, 0.0), "equidistant")
 def test_any_calibration(intrinsics, distortion, model):
     mask = cv2.line(np.zeros((120, 160), np.uint8), (0, 50), (160, 70), (1,), 5) > 0
     camera = Camera(160, 120, *intrinsics, distortion, model)

@@ -11,6 +11,7 @@ from .arrays import Floats, Indices, Mask
 
 DISTORTION_LENGTHS = {"plumb_bob": (4, 5, 8), "rational_polynomial": (4, 5, 8), "equidistant": (4,)}
 UNDISTORT_STEPS = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 1e-6)
+_CORNERS = np.array([[-1, -1], [1, -1], [-1, 1], [1, 1]])
 # OpenCV 4 has the variant that takes a number of steps under a name of its own.
 _undistort = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
 
@@ -39,7 +40,7 @@ class Camera:
     def distorted(self) -> bool:
         return self.model == "equidistant" or any(self.distortion)
 
-    @property
+    @cached_property
     def fault(self) -> str | None:
         """Why these numbers cannot be a calibration, if so."""
         if not all(map(math.isfinite, (self.fx, self.fy, self.cx, self.cy, *self.distortion))):
@@ -50,6 +51,11 @@ class Camera:
             return "its focal length or principal point is far too large for its size"
         if self.distorted and len(self.distortion) not in DISTORTION_LENGTHS.get(self.model, ()):
             return f"the distortion model {self.model!r} with {len(self.distortion)} coefficients is not supported"
+        if self.distorted:  # Only the middle: a fisheye's corners may lie outside its circle.
+            pixels = (0.5 + 0.2 * _CORNERS) * (self.width, self.height)
+            with np.errstate(all="ignore"):
+                if not (np.abs(self.project(self.rays(pixels)) - pixels) < 1).all():
+                    return "its distortion cannot be undone"
         return None
 
     def resized(self, width: int, height: int) -> "Camera":
@@ -90,7 +96,7 @@ class Camera:
 
     @cached_property
     def _widest_squared(self) -> float:
-        corners = np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * (self.width, self.height) - 0.5
+        corners = (0.5 + 0.5 * _CORNERS) * (self.width, self.height) - 0.5
         return 1.1 * float(np.square(self.rays(corners)[:, :2]).sum(1).max())
 
     def _to_image(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:

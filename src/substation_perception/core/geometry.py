@@ -5,13 +5,44 @@ import numpy as np
 
 from .arrays import Floats, Indices
 
+MAX_SAMPLES = 400
+_ONES, _NEXT, _LAST = np.ones(4, np.float32), np.array([1, 2, 0]), np.array([2, 0, 1])
 
-def unit(vectors: Floats) -> Floats:
-    return vectors / np.maximum(np.sqrt((vectors * vectors).sum(-1, keepdims=True)), 1e-12)
+
+# The wire geometry calls these hundreds of times a frame on short arrays, where numpy's general forms cost most.
+
+
+def dots(a: Floats, b: Floats) -> Floats:
+    return (a * b) @ _ONES[: a.shape[-1]]
 
 
 def lengths(vectors: Floats) -> Floats:
-    return np.sqrt(np.einsum("...i,...i", vectors, vectors))
+    return np.sqrt(dots(vectors, vectors))
+
+
+def unit(vectors: Floats) -> Floats:
+    return vectors / np.maximum(lengths(vectors), 1e-12)[..., None]
+
+
+def cross(a: Floats, b: Floats) -> Floats:
+    return a.take(_NEXT, -1) * b.take(_LAST, -1) - a.take(_LAST, -1) * b.take(_NEXT, -1)
+
+
+def squared_distances(a: Floats, b: Floats) -> Floats:
+    """From each of N points to each of M, as N×M."""
+    squares = a @ (-2 * b.T)
+    squares += dots(b, b)
+    squares += dots(a, a)[:, None]
+    return squares
+
+
+def clipped(values: Floats, low: float, high: float) -> Floats:
+    return np.minimum(np.maximum(values, low), high)
+
+
+def evenly(stop: float, count: int) -> Floats:
+    """`count` values from 0 to `stop`."""
+    return np.arange(count) / (count - 1) * stop
 
 
 def transformed(points: Floats, matrix: Floats) -> Floats:
@@ -51,13 +82,13 @@ def arc_lengths(line: Floats) -> Floats:
 
 def interpolated(at: Floats, stations: Floats, values: Floats) -> Floats:
     """`np.interp` for each column of `values`."""
-    return np.stack([np.interp(at, stations, column) for column in values.T], -1)
+    return np.array([np.interp(at, stations, column) for column in values.T]).T
 
 
 def resampled(line: Floats, spacing: float) -> Floats:
-    """Evenly spaced points from one end of a polyline to the other."""
+    """Evenly spaced points from one end of a polyline to the other; a very long one gets wider spaces."""
     arc = arc_lengths(line)
-    return interpolated(np.linspace(0, arc[-1], max(2, round(arc[-1] / spacing) + 1)), arc, line)
+    return interpolated(evenly(arc[-1], max(2, round(min(arc[-1] / spacing, MAX_SAMPLES)) + 1)), arc, line)
 
 
 def tangents(line: Floats) -> Floats:
@@ -76,5 +107,6 @@ def nearest_on_line(point: Floats, line: Floats) -> tuple[Floats, Floats]:
 
 def pixel_positions(pixels: Indices, width: int) -> Floats:
     positions = np.empty((len(pixels), 2))
-    positions[:, 1], positions[:, 0] = np.divmod(pixels, width)
+    rows = pixels // width
+    positions[:, 0], positions[:, 1] = pixels - rows * width, rows
     return positions

@@ -13,7 +13,7 @@ from .refusal import Refusal, RefusalCode
 NEAREST = 0.01
 PLAUSIBLE_METRES = (0.02, 150.0)
 """Limits of a frame's median depth."""
-SAMPLES = 3000
+SAMPLES = 2000
 _CORNERS = np.array([[x, y, z] for x in (0, 1) for y in (0, 1) for z in (0, 1)])
 
 
@@ -26,7 +26,9 @@ class DepthImage:
         depths = self.depth.ravel()[pixels]
         owners = np.flatnonzero((depths > 0) & (depths < np.inf))
         positions = pixel_positions(pixels[owners], self.camera.width)
-        return self.camera.rays(positions) * depths[owners, None], positions, owners
+        points = self.camera.rays(positions)
+        np.multiply(points.T, depths[owners], out=points.T, order="C")
+        return points, positions, owners
 
     def around(self, low: Floats, high: Floats) -> tuple[Floats, Indices]:
         """At least the points in the box from `low` to `high`, and their pixels; -1 for one outside the image."""
@@ -98,8 +100,8 @@ def _missing(frame: Frame) -> Refusal | None:
     if frame.fixed_frame not in ("", frame.frame_id) and frame.camera_to_fixed is None:
         return Refusal(RefusalCode.NO_TRANSFORM, f"There is no transform from {frame.frame_id} to {frame.fixed_frame}.")
     some = depths[(slice(None, None, int((depths.size / SAMPLES) ** (1 / depths.ndim)) | 1),) * depths.ndim]
-    some = some[(some > 0) & (some < np.inf)]
-    if len(some) and not PLAUSIBLE_METRES[0] < (typical := float(np.median(some))) < PLAUSIBLE_METRES[1]:
+    some = np.sort(some[(some > 0) & (some < np.inf)])
+    if len(some) and not PLAUSIBLE_METRES[0] < (typical := float(some[len(some) // 2])) < PLAUSIBLE_METRES[1]:
         unit = "in millimetres" if typical > 1 else "in metres but was read as millimetres"
         return Refusal(
             RefusalCode.NO_DEPTH,

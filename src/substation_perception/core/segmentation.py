@@ -5,19 +5,20 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from .arrays import Floats, Mask
+from .arrays import Floats, Image, Mask
 from .region import Region
 from .result import Damage
 
 MAX_DAMAGE_REGIONS = 100
+EDGE, LEVELS_PER_LOGIT = 127.5, 16
 
 
 @dataclass(frozen=True, eq=False)
 class Segmentation:
     wire: Mask
     """H×W, all wires merged."""
-    logits: Floats | None = None
-    """H×W float32, positive exactly on `wire`. Its zero crossing places an edge to a fraction of a pixel."""
+    field: Image | None = None
+    """H×W uint8: `EDGE` + `LEVELS_PER_LOGIT` × the logit. It places an edge to a fraction of a pixel."""
     insulated: Floats | None = None
     """Logits that a wire at that place is insulated. Spans the image at a lower resolution."""
     damage: tuple[Damage, ...] = ()
@@ -30,15 +31,17 @@ class Segmentation:
 
 def damage_regions(mask: Mask) -> tuple[Damage, ...]:
     """Each patch of the mask as one damage. Specks are grouped ever more widely until their number is manageable."""
-    reach, groups = 5, np.zeros(0, np.int32)
-    pixels = np.flatnonzero(mask)
+    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+    window = mask[top : top + height, left : left + width]
+    rows, columns = np.nonzero(window)
+    reach, groups, pixels = 5, np.zeros(0, np.int32), (rows + top) * mask.shape[1] + columns + left
     while len(pixels):
-        count, labels = cv2.connectedComponents(cv2.dilate(mask.view(np.uint8), np.ones((reach, reach), np.uint8)))
-        groups, reach = labels.ravel()[pixels], 2 * reach + 1
+        count, labels = cv2.connectedComponents(cv2.dilate(window.view(np.uint8), np.ones((reach, reach), np.uint8)))
+        groups, reach = labels[rows, columns], 2 * reach + 1
         if count <= MAX_DAMAGE_REGIONS:
             break
     found = []
-    for group in np.unique(groups):
+    for group in np.flatnonzero(np.bincount(groups)):
         own = pixels[groups == group]
         rows, columns = np.divmod(own, mask.shape[1])
         box = (float(columns.min()), float(rows.min()), columns.max() + 1.0, rows.max() + 1.0)

@@ -12,13 +12,15 @@ FULL_STRENGTH_LUX = (200.0, 1000.0)
 EXTREME_LUX = 100_000.0
 HYSTERESIS = 0.1
 """On a stream, enhancement starts only once its strength would exceed this, and stops when it reaches zero."""
-OFFSET = 128.0
+OFFSET = 128
 MIN_RESTORATION = 1.0
 """The colour restoration turns negative in pure colours, which would invert them."""
 BLUR_PIXELS = 1.8
 """Each blur runs on the smallest pyramid level where its σ is at least this."""
 LEVELS = np.arange(1, 257, dtype=np.float32)
-LOG_LEVELS = np.log(LEVELS)
+FIXED_ONE = 4096
+"""Logarithms of the whole image are 16-bit fixed-point numbers, which halves the memory that they cross."""
+LOG_LEVELS = np.rint(FIXED_ONE * np.log(LEVELS)).astype(np.int16)
 
 
 @dataclass(frozen=True)
@@ -66,12 +68,14 @@ def msrcr(rgb: Image, thumbnail: Image, retinex: Retinex, strength: float = 1.0)
 
     Levels count from 1, so that black has a logarithm. `thumbnail` is `rgb` at a quarter of the size.
     """
-    surround = cv2.resize(log_surround(thumbnail, retinex.sigmas, 4), rgb.shape[1::-1])
-    reflectance = cv2.subtract(cv2.LUT(rgb, LOG_LEVELS), surround, dst=surround)
-    brightness = cv2.transform(rgb, np.full((3, 3), 1 / 3, np.float32))
-    restoration = cv2.LUT(rgb, np.log(retinex.alpha * LEVELS + 1))
-    cv2.subtract(restoration, cv2.LUT(brightness, np.log(3 * LEVELS + 1)), dst=restoration)
-    np.maximum(restoration, MIN_RESTORATION, out=restoration)
-    product = cv2.multiply(reflectance, restoration, dst=reflectance)
-    enhanced = cv2.addWeighted(product, retinex.gain, product, 0.0, OFFSET, dtype=cv2.CV_8U)
+    surround = (FIXED_ONE * log_surround(thumbnail, retinex.sigmas, 4)).astype(np.int16)
+    logs = cv2.LUT(rgb, LOG_LEVELS)
+    reflectance = cv2.subtract(logs, cv2.resize(surround, rgb.shape[1::-1]))
+    # The restoration is log(α × level) − log(the sum of the levels + 1).
+    brightness = cv2.extractChannel(cv2.transform(rgb, np.full((3, 3), 1 / 3, np.float32)), 0)
+    shared = cv2.LUT(brightness, (FIXED_ONE * np.log((3 * LEVELS + 1) / retinex.alpha)).astype(np.int16))
+    restoration = cv2.subtract(logs, cv2.merge([shared] * 3), dst=logs)
+    cv2.max(restoration, (FIXED_ONE * MIN_RESTORATION,) * 4, dst=restoration)
+    centred = cv2.multiply(reflectance, restoration, scale=retinex.gain / FIXED_ONE**2, dtype=cv2.CV_8S)
+    enhanced = centred.view(np.uint8) ^ np.uint8(OFFSET)
     return enhanced if strength == 1 else cv2.addWeighted(enhanced, strength, rgb, 1 - strength, 0.0)

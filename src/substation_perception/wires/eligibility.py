@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.arrays import Floats, Mask
-from ..core.geometry import lengths, transformed, unit
+from ..core.geometry import cross, dots, lengths, squared_distances, transformed, unit
 from ..core.refusal import Refusal, RefusalCode
+from .clearance import room_beside
 from .ribbons import runs
 from .settings import GroundingSettings
 from .smoothing import distance_to
@@ -98,11 +99,12 @@ def assess(survey: Survey, index: int, remembered: Floats, settings: GroundingSe
     to_break = distance_to(_interruptions(survey, wire, on_damage), lift.arc)
 
     eligible, rejection = lift.spanned, None
-    checks = list(_checks(survey, wire, settings, to_damage, to_break, on_damage, stripped, sigma))
-    for rank, (passed, code, message) in enumerate(checks, 1):
+    checks: list[Check] = []
+    for passed, code, message in _checks(survey, wire, settings, to_damage, to_break, on_damage, stripped, sigma):
+        checks.append((passed, code, message))
         eligible = eligible & passed
         if not eligible.any():
-            rejection = Rejection(rank, Refusal(code, message))
+            rejection = Rejection(len(checks), Refusal(code, message))
             break
 
     wanted = to_middle if settings.attach_to == "damaged" else None
@@ -157,7 +159,7 @@ def _checks(
     here = np.arange(len(distance))
     both_sides = np.minimum(count[here] - count[low], count[high] - count[here]) >= 0.15 * (high - low)
     yield both_sides, RefusalCode.NO_DEPTH, "The wire has too little depth on the stretches that could hold the clamp."
-    sine = lengths(np.cross(unit(lift.axis), lift.directions))
+    sine = lengths(cross(unit(lift.axis), lift.directions))
     yield sine >= MIN_SIGHT_SINE, RefusalCode.TOO_UNCERTAIN, "The wire is seen too nearly end-on."
     yield (
         (np.abs(lift.radii - lift.radius) <= MAX_RADIUS_CHANGE * lift.radius) | on_damage,
@@ -169,6 +171,8 @@ def _checks(
         RefusalCode.TOO_UNCERTAIN,
         f"The axis is not known to within max_fit_sigma, {settings.max_fit_sigma * 1000:g} mm, on any usable stretch.",
     )
+    beside = f"Another wire lies within {settings.clamp_radius * 1000:g} mm of every usable stretch."
+    yield room_beside(survey, wire, settings), RefusalCode.NO_CLEARANCE, beside
 
 
 def _interruptions(survey: Survey, wire: SeenWire, excused: Mask) -> Mask:
@@ -180,10 +184,10 @@ def _interruptions(survey: Survey, wire: SeenWire, excused: Mask) -> Mask:
     for start, stop in runs(~trace.clear):
         if (stop - start) * trace.spacing > max(trace.widths[start], 9) and not excused[start:stop].any():
             flags[start:stop] = True
-    for other in survey.wires:
-        if other is not wire:
-            near = wire.fringe[other.trace.pixels]
-            flags[near[near > 0] - 1] = True
+    others = [other.trace.pixels for other in survey.wires if other is not wire]
+    if others:
+        near = wire.fringe[np.concatenate(others)]
+        flags[near[near > 0] - 1] = True
     return flags
 
 
@@ -203,7 +207,9 @@ def _to_damage(survey: Survey, wire: SeenWire, remembered: Floats) -> Floats:
             left, top, right, bottom = seen.damage.box
             grid = np.stack(np.meshgrid(np.linspace(left, right, 7), np.linspace(top, bottom, 7)), 2)
             rays.append(unit(survey.frame.camera.rays(grid.reshape(-1, 2))))
-    spots, squares = np.vstack(points), np.square(axis).sum(1, keepdims=True)
-    to_spots = squares - 2 * axis @ spots.T + np.square(spots).sum(1)
-    to_rays = squares - np.square(axis @ np.vstack(rays).T)
-    return np.sqrt(np.hstack([to_spots, to_rays]).min(1, initial=np.inf).clip(0))
+    spots, sights, squares = np.concatenate(points), np.concatenate(rays), np.full(len(axis), np.inf)
+    if len(spots):
+        squares = squared_distances(spots, axis).min(0)
+    if len(sights):
+        squares = np.minimum(squares, dots(axis, axis) - np.square(sights @ axis.T).max(0))
+    return np.sqrt(np.maximum(squares, 0))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.arrays import Floats, Indices, Mask
-from ..core.geometry import arc_lengths, lengths, tangents, unit
+from ..core.geometry import arc_lengths, clipped, cross, dots, evenly, lengths, tangents, unit
 from ..core.measurements import Measurements
 from .smoothing import MAD_TO_SIGMA, Fit, bin_medians, distance_to, fit_spline, median, moving_mean, spline_basis
 from .surroundings import background, outline
@@ -59,17 +59,19 @@ class _Evidence:
     def __init__(self, trace: Trace, measurements: Measurements) -> None:
         self.count = count = len(trace.path)
         self.points, positions, owners = measurements.at(trace.pixels)
-        self.bin_count = min(int(count * trace.spacing / max(BIN_PIXELS, 0.3 * median(trace.widths))), count // 2)
+        self.bin_count = min(int(count * trace.spacing / max(BIN_PIXELS, 0.3 * trace.width)), count // 2)
         if min(len(self.points), self.bin_count) < MIN_BINS or not trace.clear.any():
             raise _TooLittleDepthError
         self.pixels, self.spans = trace.pixels[owners], self.bin_count // SPAN_BINS
-        self.stations, self.offsets = trace.place(positions, np.rint(trace.stations[owners]).astype(int))
+        self.stations, self.offsets = trace.place(positions, (trace.stations[owners] + 0.5).astype(int), 1)
         self.nearest, self.inverse = np.rint(self.stations).astype(int), 1 / self.points[:, 2]
+        self._below = np.minimum(self.stations.astype(int), count - 2)
+        self._beyond = self.stations - self._below
         self.station_bins = np.arange(count) * self.bin_count // count
-        self.bins, widths = self.station_bins[self.nearest], trace.widths[self.nearest].clip(1)
-        self.across = (2 * self.offsets / widths).clip(-1, 1)
+        self.bins, widths = self.station_bins[self.nearest], np.maximum(trace.widths, 1)[self.nearest]
+        self.across = clipped(2 * self.offsets / widths, -1, 1)
         """From -1 at one edge to 1 at the other."""
-        self.basis = spline_basis(np.linspace(0, 1, count), self.spans)
+        self.basis = spline_basis(evenly(1, count), self.spans)
 
         self.behind, noise = background(trace, measurements.depth, self.station_bins)
         core = np.flatnonzero((np.abs(self.across) < CORE) & trace.clear[self.nearest])
@@ -82,17 +84,16 @@ class _Evidence:
 
     def binned(self, chosen: Indices, values: Floats) -> tuple[Indices, Floats, Floats, Indices]:
         """The bins in which `chosen` points outweigh the background; their places from 0 to 1, means and sizes."""
-        sizes = np.bincount(self.bins[chosen], minlength=self.bin_count)
+        bins = self.bins[chosen]
+        sizes = np.bincount(bins, minlength=self.bin_count)
         filled = np.flatnonzero(sizes > 0.25 * self._contradicted)
         if len(filled) < MIN_BINS:
             raise _TooLittleDepthError
-        places, means = (
-            np.bincount(self.bins[chosen], x[chosen])[filled] / sizes[filled] for x in (self.stations, values)
-        )
+        places, means = (np.bincount(bins, x[chosen])[filled] / sizes[filled] for x in (self.stations, values))
         return filled, places / (self.count - 1), means, sizes[filled]
 
     def at_points(self, along: Floats) -> Floats:
-        return np.interp(self.stations, np.arange(self.count), along)
+        return along[self._below] + self._beyond * (along[1:] - along[:-1])[self._below]
 
 
 def lift(trace: Trace, measurements: Measurements) -> Lift | None:
@@ -107,15 +108,16 @@ def lift(trace: Trace, measurements: Measurements) -> Lift | None:
 def _lift(trace: Trace, measurements: Measurements, seen: _Evidence) -> Lift:
     camera, core = measurements.camera, seen.core
     rays = camera.rays(trace.path)
-    edges = [camera.rays(trace.path + side * trace.normals * trace.widths[:, None] / 2) for side in (-1, 1)]
+    to_edge = trace.normals * trace.widths[:, None] / 2
+    edges = camera.rays(np.concatenate([trace.path - to_edge, trace.path + to_edge])).reshape(2, -1, 3)
 
     # First the surface, from each bin's median. `relief` is what one radius makes in inverse depth.
     filled, places, _, sizes = seen.binned(core, seen.inverse)
     levels = bin_medians(seen.bins[core], seen.inverse[core], seen.bin_count)[0]
     noise = _noise(seen.inverse[core] - levels[seen.bins[core]])
-    relief, floor = 0.5 * median(trace.widths) / camera.fx * median(levels[filled]), 0.3 * levels[filled].min()
+    relief, floor = 0.5 * trace.width / camera.fx * median(levels[filled]), 0.3 * levels[filled].min()
     fit, kept = _robust_fit(places, levels[filled], sizes, seen.spans, 3 * noise + relief)
-    fitted, shares = (seen.basis @ fit.coefficients).clip(floor), np.linspace(0, 1, seen.count)
+    fitted, shares = np.maximum(seen.basis @ fit.coefficients, floor), evenly(1, seen.count)
     radius, _, sine = _radius(rays / fitted[:, None], edges, trace.clear & (shares >= kept[0]) & (shares <= kept[-1]))
 
     # Then the axis: each point moves along its ray to where that passes the axis.
@@ -127,12 +129,11 @@ def _lift(trace: Trace, measurements: Measurements, seen: _Evidence) -> Lift:
         near = errors[np.abs(errors) < 5 * noise + relief]
         if len(near) < MIN_BINS:
             raise _TooLittleDepthError
-        noise = _noise(near - median(near))
-        filled, places, means, sizes = seen.binned(
-            core[np.abs(errors - median(near)) < 3.5 * noise + 0.3 * relief], inverse
-        )
+        bias = median(near)
+        noise = _noise(near - bias)
+        filled, places, means, sizes = seen.binned(core[np.abs(errors - bias) < 3.5 * noise + 0.3 * relief], inverse)
         fit = fit_spline(spline_basis(places, seen.spans), means, sizes.astype(float))
-        fitted = (seen.basis @ fit.coefficients).clip(floor)
+        fitted = np.maximum(seen.basis @ fit.coefficients, floor)
     axis = rays / fitted[:, None]
 
     # Near the edges a small error of the mask changes the expected depth by up to a radius.
@@ -148,6 +149,7 @@ def _lift(trace: Trace, measurements: Measurements, seen: _Evidence) -> Lift:
         raise _TooLittleDepthError
     matched &= spanned[seen.nearest]
     radius, radii, _ = _radius(axis, edges, trace.clear & spanned)
+    radii = moving_mean(radii, 3)
     shift, fattening = outline(trace, measurements.depth, fitted, 4 * noise + 2.5 * relief)
     return Lift(
         axis=axis,
@@ -162,7 +164,7 @@ def _lift(trace: Trace, measurements: Measurements, seen: _Evidence) -> Lift:
         depth_shift=shift,
         fattening=fattening,
         noise=noise,
-        points=seen.points[matched],
+        points=seen.points.compress(matched, 0),
         point_pixels=seen.pixels[matched],
         point_stations=seen.stations[matched],
     )
@@ -184,9 +186,11 @@ def _robust_fit(at: Floats, values: Floats, support: Indices, spans: int, tolera
 
     Also returns the places, from 0 to 1, of the bins that it kept.
     """
-    triples = (_TRIPLES * (len(at) - 2)).astype(int) + np.arange(3)
-    parabolas = np.linalg.solve(np.vander(at[triples].ravel(), 3).reshape(-1, 3, 3), values[triples][..., None])
-    misses = np.abs(parabolas[..., 0] @ np.vander(at, 3).T - values)
+    triples = ((_TRIPLES * (len(at) - 2)).astype(int) + np.arange(3)).T[..., None]
+    (x0, x1, x2), (y0, y1, y2) = at[triples], values[triples]
+    slope = (y1 - y0) / (x1 - x0)
+    bend = ((y2 - y1) / (x2 - x1) - slope) / (x2 - x0)
+    misses = np.abs(y0 + (at - x0) * (slope + bend * (at - x1)) - values)
     kept = misses[np.minimum(misses, tolerance).sum(1).argmin()] < tolerance
     basis = spline_basis(at, spans)
     for _ in range(6):
@@ -201,15 +205,16 @@ def _robust_fit(at: Floats, values: Floats, support: Indices, spans: int, tolera
     return fit, at[kept]
 
 
-def _radius(axis: Floats, edges: list[Floats], trusted: Mask) -> tuple[float, Floats, Floats]:
+def _radius(axis: Floats, edges: Floats, trusted: Mask) -> tuple[float, Floats, Floats]:
     """The radius, the radius at each station, and the sine of the angle between each line of sight and the wire.
 
     The rays through a wire's two edges graze it, so each passes its axis at one radius.
     """
     direction = tangents(axis)
-    radii = np.abs((axis * unit(np.cross(edges, direction))).sum(2)).mean(0)
+    radii = np.abs(dots(axis, unit(cross(edges, direction)))).sum(0) / 2
     usable = radii[trusted] if trusted.any() else radii
     # A mean sees through the pixel steps of the width; the median keeps lumps out of it.
-    typical = usable[np.abs(usable - median(usable)) <= 0.35 * median(usable)]
-    sine = np.sqrt((1 - np.square((unit(axis) * direction).sum(1))).clip(0.09))
-    return float(typical.mean()) if len(typical) else 0.0, moving_mean(radii, 3), sine
+    middle = median(usable)
+    typical = usable[np.abs(usable - middle) <= 0.35 * middle]
+    sine = np.sqrt(np.maximum(1 - np.square(dots(unit(axis), direction)), 0.09))
+    return float(typical.mean()) if len(typical) else 0.0, radii, sine

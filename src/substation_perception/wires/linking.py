@@ -7,7 +7,8 @@ import numpy as np
 
 from ..core.arrays import Floats, Image
 from ..core.geometry import arc_lengths, lengths, tangents, unit
-from .ribbons import EDGE, Ribbon, sampled
+from ..core.segmentation import EDGE
+from .ribbons import Ribbon, sampled
 
 MAX_COST = 2.3
 MAX_TURN = 1.9
@@ -38,7 +39,7 @@ def _ends(ribbons: list[Ribbon], depth: Floats | None) -> Ends:
             nearest = np.nan
             if depth is not None:
                 values = sampled(depth, view.centres[None, : 3 * count], cv2.INTER_NEAREST, np.nan)
-                values = np.sort(values[values > 0])
+                values = np.sort(values[(values > 0) & (values < np.inf)])
                 nearest = values[len(values) // 5] if len(values) >= 5 else np.nan
             width = np.sort(view.widths[: 2 * count])[min(len(view.widths), 2 * count) // 2]
             rows.append([*points[0], *-slope, width, arc[-1], nearest])

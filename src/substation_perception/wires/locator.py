@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-import numpy as np
-
 from ..core.frame import Frame
 from ..core.geometry import quaternion_from_rotation, resampled, transformed, unit
 from ..core.refusal import RefusalCode
@@ -17,7 +15,7 @@ from .survey import SeenDamage, SeenWire, Survey, survey
 from .targeting import Choice, Targeter
 from .tracking import Tracker
 
-CENTERLINE_SPACING, MAX_CENTERLINE_POINTS = 0.01, 400
+CENTERLINE_SPACING = 0.01
 NOMINAL_PERIOD = 1 / 30
 """Stands in for the time between frames whose stamps do not advance."""
 
@@ -77,10 +75,9 @@ def _wire(seen: SeenWire, key: int, survey: Survey) -> Wire:
     lift = seen.lift
     if lift is None:
         return wire
-    spacing = max(CENTERLINE_SPACING, np.ptp(lift.arc[lift.spanned]) / MAX_CENTERLINE_POINTS)
     return replace(
         wire,
-        centerline=transformed(resampled(lift.axis[lift.spanned], spacing), survey.to_fixed),
+        centerline=transformed(resampled(lift.axis[lift.spanned], CENTERLINE_SPACING), survey.to_fixed),
         radius=lift.radius,
         points=transformed(lift.points, survey.to_fixed),
         point_pixels=lift.point_pixels,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.geometry import interpolated, lengths, unit
+from ..core.geometry import cross, interpolated, lengths, unit
 from .lifting import Lift
 from .settings import GroundingSettings
 
@@ -30,7 +30,7 @@ def across(direction: Floats, wanted: Floats) -> Floats | None:
 
 
 def axes(direction: Floats, approach: Floats) -> Floats:
-    return np.column_stack([direction, np.cross(approach, direction), approach])
+    return np.array([direction, cross(approach, direction), approach]).T
 
 
 def covariance(
@@ -42,13 +42,13 @@ def covariance(
     settings: GroundingSettings,
 ) -> Floats:
     """6×6 in the camera's frame: the fit's own error, the depth's scale, and the camera's mounting."""
-    side = unit(np.cross(position, direction))
-    sight = np.cross(direction, side)
+    side = unit(cross(position, direction))
+    sight = cross(direction, side)
     x, y, z = position
     # A turn of the camera moves the target and turns it too.
-    turn = np.vstack([[[0, z, -y], [-z, 0, x], [y, -x, 0]], np.eye(3)])
+    turn = np.array([[0, z, -y], [-z, 0, x], [y, -x, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]])
     result = settings.mount_angle_sigma**2 * turn @ turn.T
-    sideways, deep, along = np.outer(side, side), np.outer(sight, sight), np.outer(direction, direction)
+    sideways, deep, along = (axis[:, None] * axis for axis in (side, sight, direction))
     result[:3, :3] += side_sigma**2 * (sideways + along) + depth_sigma**2 * deep
     result[:3, :3] += settings.depth_scale_sigma**2 * np.outer(position, position) + settings.mount_sigma**2 * np.eye(3)
     result[3:, 3:] += ((side_sigma**2 * deep + depth_sigma**2 * sideways) / reach**2) + 1e-6 * along

@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from ..core.arrays import Floats, Image, Indices, Mask
-from ..core.geometry import lengths, unit
+from ..core.geometry import clipped, lengths, unit
+from ..core.segmentation import EDGE
 
 MIN_OUTLINE_PIXELS = 16
 MAX_OUTLINES = 400
@@ -16,7 +17,6 @@ MAX_WIDENING = 0.24
 """Change of width per length."""
 MAX_BEND = 1.3
 """Radians that an edge may turn over one width."""
-EDGE = 127.5
 MAX_SAMPLES = 30_000
 
 
@@ -39,7 +39,7 @@ class Ribbon:
 def runs(flags: Mask) -> list[tuple[int, int]]:
     """The start and stop of each run of True."""
     padded = np.concatenate([[False], flags, [False]])
-    edges = np.flatnonzero(padded[1:] != padded[:-1]).tolist()
+    edges = (padded[1:] != padded[:-1]).nonzero()[0].tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
 
 
@@ -49,11 +49,18 @@ def sampled(image: Image, positions: Floats, interpolation: int = cv2.INTER_LINE
     return cv2.remap(image, grid, None, interpolation, borderValue=(outside,))
 
 
-def edge_field(mask: Mask, logits: Floats | None) -> Image:
-    """A uint8 image that passes `EDGE` at the mask's edges."""
-    if logits is None:
-        return mask.view(np.uint8) * np.uint8(255)
-    return cv2.addWeighted(logits, 16, logits, 0, EDGE, dtype=cv2.CV_8U)
+def profiles(
+    image: Image,
+    starts: Floats,
+    steps: Floats,
+    offsets: Floats,
+    interpolation: int = cv2.INTER_LINEAR,
+    outside: float = 0,
+) -> Image:
+    """The image's N×M values at `starts` + `offsets` × `steps`."""
+    terms = np.array([np.ones(len(offsets)), offsets], np.float32)  # A product of matrices is the fastest way there.
+    x, y = (np.array([starts[:, axis], steps[:, axis]], np.float32).T @ terms for axis in (0, 1))
+    return cv2.remap(image, x, y, interpolation, borderValue=(outside,))
 
 
 def find_ribbons(mask: Mask, field: Image) -> list[Ribbon]:
@@ -81,7 +88,7 @@ def _along_outline(outline: Indices, field: Image, usual_width: float) -> list[R
     count = len(outline)
     step = max(2, round(usual_width / 6), count // MAX_SAMPLES + 1)
     reach = max(4, round(usual_width * 0.6))
-    wrapped = outline[np.arange(-reach, count + reach) % count].astype(np.float32)
+    wrapped = outline.take(np.arange(-reach, count + reach), 0, mode="wrap").astype(np.float32)
     slope = np.arange(-reach, reach + 1, dtype=np.float32)[:, None]
     heading = unit(cv2.filter2D(wrapped, -1, slope * (reach + 1 - np.abs(slope)))[reach:-reach:step])
     starts, inward = outline[::step].astype(np.float32), heading[:, ::-1] * np.array([1, -1], np.float32)
@@ -89,32 +96,35 @@ def _along_outline(outline: Indices, field: Image, usual_width: float) -> list[R
     spacing = max(1.0, usual_width / 24)
     fine = np.arange(1, 1.8 * usual_width + 5, spacing)
     offsets = np.concatenate([[-2.5, -1.0, 0.0], fine, fine[-1] * 1.08 ** np.arange(1, 22)]).astype(np.float32)
-    profile = sampled(field, starts[:, None] + offsets[:, None] * inward[:, None]) - np.float32(EDGE)
-    beyond = (profile[:, 3:] < 0).argmax(1) + 3
-    near = _crossing(profile, offsets, np.where(profile[:, 1] < 0, 2, 1))
+    profile = profiles(field, starts, inward, offsets)
+    outside = profile <= int(EDGE)
+    beyond = outside[:, 3:].argmax(1) + 3
+    near = _crossing(profile, offsets, 1 + outside[:, 1])
     far = _crossing(profile, offsets, beyond)
     widths, centres = far - near, starts + inward * ((near + far) / 2)[:, None]
 
-    limit = np.array(field.shape[::-1]) - 1.25
-    ends = np.hstack([starts + inward * near[:, None], starts + inward * far[:, None]])
-    good = (profile[np.arange(len(starts)), beyond] < 0) & ((ends > 0.25) & (ends < np.tile(limit, 2))).all(1)
+    index = np.arange(len(starts))
+    good = outside[index, beyond]
+    for axis, side in enumerate(field.shape[::-1]):  # Both edges must lie inside the image.
+        good &= np.abs(centres[:, axis] - (side - 1) / 2) + np.abs(inward[:, axis] * widths / 2) < side / 2 - 0.75
     apart = max(1, round(reach * 0.75 / step))
-    before, after = (np.arange(len(starts)) - apart) % len(starts), (np.arange(len(starts)) + apart) % len(starts)
+    before, after = (index - apart) % len(index), (index + apart) % len(index)
     span = 2 * apart * step
     change = np.maximum(np.abs(widths[after] - widths), np.abs(widths[before] - widths))
     good &= (np.abs(widths[after] - widths[before]) < MAX_WIDENING * span + 0.4) & (change < 0.25 * span + 0.6)
-    good &= lengths(heading[after] - heading[before]) < np.minimum(MAX_BEND * span / np.maximum(widths, 1), 1.0)
+    bend = lengths(heading.take(after, 0) - heading.take(before, 0))
+    good &= bend < np.minimum(MAX_BEND * span / np.maximum(widths, 1), 1.0)
 
-    order = np.roll(np.arange(len(starts)), -int(good.argmin()))
-    whole = Ribbon(centres[order].astype(float), widths[order].astype(float))
+    order = (index + good.argmin()) % len(index)
+    whole = Ribbon(centres.take(order, 0).astype(float), widths[order].astype(float))
     return [whole[start:stop] for start, stop in runs(good[order]) if stop - start >= 3]
 
 
-def _crossing(profile: Floats, offsets: Floats, second: Indices) -> Floats:
-    """Where each row passes zero, between its sample `second` and the one before."""
+def _crossing(profile: Image, offsets: Floats, second: Indices) -> Floats:
+    """Where each row passes `EDGE`, between its sample `second` and the one before."""
     rows = np.arange(len(profile))
-    before, after = profile[rows, second - 1], profile[rows, second]
-    share = (before / np.where(before == after, 1, before - after)).clip(0, 1)
+    before, after = (profile[rows, column] - np.float32(EDGE) for column in (second - 1, second))
+    share = clipped(before / (before - after + (before == after)), 0, 1)
     return offsets[second - 1] + share * (offsets[second] - offsets[second - 1])
 
 
@@ -125,7 +135,7 @@ def _without_repeats(ribbons: list[Ribbon], shape: tuple[int, ...]) -> list[Ribb
         points = np.rint(ribbon.centres).astype(np.int32)
         for start, stop in runs(taken[points[:, 1], points[:, 0]] == 0):
             part = ribbon[start:stop]
-            width = float(part.widths.mean())
+            width = float(part.widths.sum()) / (stop - start)
             if stop - start >= 3 and part.length >= max(5.0, 0.7 * width):
                 kept.append(part)
                 corners = points[[*range(start, stop, 3), stop - 1]]

@@ -1,15 +1,20 @@
 """Statistics along a wire: penalised splines that choose their own stiffness, and running and binned averages."""
 
 from dataclasses import dataclass
+from functools import cache
 
+import cv2
 import numpy as np
 
 from ..core.arrays import Floats, Indices
+from ..core.geometry import clipped
 
 STIFFNESSES = 10.0 ** np.arange(-3, 7.0, 0.75)
 MAX_SPANS = 80
 MAD_TO_SIGMA = 1.4826
-_CUBIC = np.array([[1, 4, 1, 0], [-3, 0, 3, 0], [3, -6, 3, 0], [-1, 3, -3, 1]]) / 6
+_CUBIC = np.array([[1, 4, 1, 0], [-3, 0, 3, 0], [3, -6, 3, 0], [-1, 3, -3, 1]]).T / 6
+_FOUR = np.arange(4)[:, None]
+_LOG_STIFFNESSES = np.log(STIFFNESSES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,12 +33,19 @@ class Fit:
 def spline_basis(shares: Floats, spans: int) -> Floats:
     """Uniform cubic B-splines at positions from 0 to 1."""
     spans = min(max(spans, 1), MAX_SPANS)
-    position = shares.clip(0, 1) * spans
+    position = clipped(shares, 0, 1) * spans
     first = np.minimum(position.astype(int), spans - 1)
+    t = position - first
     basis = np.zeros((len(shares), spans + 3))
-    values = np.vander(position - first, 4, increasing=True) @ _CUBIC
-    basis[np.arange(len(shares))[:, None], first[:, None] + np.arange(4)] = values
+    values = _CUBIC[:, 1:] @ np.array([t, t * t, t * t * t]) + _CUBIC[:, :1]
+    basis.ravel()[np.arange(len(shares)) * (spans + 3) + first + _FOUR] = values
     return basis
+
+
+@cache
+def _penalty(size: int, order: int) -> Floats:
+    differences = np.diff(np.eye(size), order, axis=0)
+    return differences.T @ differences + 1e-9 * np.eye(size)
 
 
 def fit_spline(basis: Floats, values: Floats, weights: Floats, order: int = 3) -> Fit:
@@ -41,24 +53,23 @@ def fit_spline(basis: Floats, values: Floats, weights: Floats, order: int = 3) -
 
     The stiffest spline is a polynomial of one degree less than `order`. Needs more than `order` samples.
     """
-    size, scale = basis.shape[1], weights.mean()
-    columns = values.reshape(len(values), -1)
-    centre = columns.mean(0)
-    columns, weighted = columns - centre, basis * (weights / scale)[:, None]
-    gram, differences = basis.T @ weighted, np.diff(np.eye(size), order, axis=0)
+    size, scale = basis.shape[1], weights.sum() / len(weights)
+    columns, weights = values.reshape(len(values), -1), weights / scale
+    centre = weights @ columns / len(values)
+    columns, weighted = columns - centre, basis.T * weights
+    gram = weighted @ basis
     # In these coordinates the fit and the penalty are both diagonal, so every stiffness is solved at once.
-    whiten = np.linalg.inv(np.linalg.cholesky(gram + differences.T @ differences + 1e-9 * np.eye(size)))
+    whiten = cv2.invert(np.linalg.cholesky(gram + _penalty(size, order)))[1]
     shares, rotation = np.linalg.eigh(whiten @ gram @ whiten.T)
     modes = whiten.T @ rotation
-    shares = shares.clip(1e-12, 1)
+    shares = clipped(shares, 1e-12, 1)
     shares[-order:] = 1
-    projected = modes.T @ (weighted.T @ columns)
+    projected = modes.T @ (weighted @ columns)
     divisors = shares + STIFFNESSES[:, None] * (1 - shares)
-    total = (weights / scale) @ np.square(columns).sum(1)
-    residual = (total - (np.square(projected).sum(1) / divisors).sum(1)).clip(1e-10 * total + 1e-30)
+    total = (weights @ np.square(columns)).sum()
+    residual = np.maximum(total - (1 / divisors) @ np.square(projected).sum(1), 1e-10 * total + 1e-30)
     freedom = max(len(values) - order, 1)
-    evidence = freedom * np.log(residual) + np.log(divisors).sum(1) - (size - order) * np.log(STIFFNESSES)
-    best = evidence.argmin()
+    best = (freedom * np.log(residual) + np.log(divisors).sum(1) - (size - order) * _LOG_STIFFNESSES).argmin()
     noise = float(np.sqrt(residual[best] / freedom / columns.shape[1]))
     coefficients = modes @ (projected / divisors[best][:, None]) + centre
     return Fit(
@@ -68,7 +79,7 @@ def fit_spline(basis: Floats, values: Floats, weights: Floats, order: int = 3) -
 
 def moving_mean(values: Floats, reach: int) -> Floats:
     """The mean of each value and those within `reach` of it."""
-    sums, index = np.concatenate([[0], np.cumsum(values)]), np.arange(len(values))
+    sums, index = np.concatenate([[0.0], values.cumsum()]), np.arange(len(values))
     low, high = np.maximum(index - reach, 0), np.minimum(index + reach + 1, len(values))
     return (sums[high] - sums[low]) / (high - low)
 
@@ -82,7 +93,9 @@ def distance_to(flags: Floats, stations: Floats) -> Floats:
 
 def median(values: Floats) -> float:
     """The upper median, at a fraction of `np.median`'s cost on short arrays."""
-    return float(np.partition(values, len(values) // 2)[len(values) // 2])
+    ordered = values.copy()
+    ordered.partition(len(values) // 2)
+    return float(ordered[len(values) // 2])
 
 
 def bin_medians(bins: Indices, values: Floats, count: int) -> tuple[Floats, Indices]:
@@ -90,5 +103,7 @@ def bin_medians(bins: Indices, values: Floats, count: int) -> tuple[Floats, Indi
     sizes = np.bincount(bins, minlength=count)
     if not len(values):
         return np.zeros(count), sizes
-    order = np.argsort(bins + values / (2 * values.max()))
-    return np.where(sizes > 0, values[order[np.minimum(sizes.cumsum() - (sizes + 1) // 2, len(order) - 1)]], 0), sizes
+    span = 2 * values.max()
+    ordered = np.sort(bins + values / span)
+    middles = ordered[np.minimum(sizes.cumsum() - (sizes + 1) // 2, len(ordered) - 1)]
+    return (middles - np.arange(count)) * span * (sizes > 0), sizes

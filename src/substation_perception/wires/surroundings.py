@@ -4,24 +4,25 @@ import cv2
 import numpy as np
 
 from ..core.arrays import Floats, Indices
-from .ribbons import sampled
+from .ribbons import profiles
 from .smoothing import MAD_TO_SIGMA, bin_medians, distance_to, median
 from .tracing import Trace
 
 FLANK_OFFSETS = np.array([4.0, 5, 6, 7, 9, 11, 14, 19, 26])
 """Pixels beyond each edge at which the background is read, clear of a stereo camera's fattened edges."""
 FLANK_REACH_BINS = 8
-OUTLINE_MARGIN, OUTLINE_PROBES, OUTLINE_STATIONS, MIN_OUTLINE_ROWS = 11.0, 45, 24, 8
+OUTLINE_MARGIN, OUTLINE_STATIONS, MIN_OUTLINE_ROWS = 11.0, 24, 8
+OUTLINE_PROBES = np.linspace(-1, 1, 45)
 
 
 def background(trace: Trace, depth: Floats, station_bins: Indices) -> tuple[Floats, float]:
     """The inverse depth of the nearer side of the wire in each bin, 0 for open sky, and the sensor's noise there."""
     count, sides, spreads = int(station_bins[-1]) + 1, [], [np.zeros(0)]
-    reach = (trace.widths[:, None] / 2 + FLANK_OFFSETS * _scale(depth))[..., None] * trace.normals[:, None]
+    to_edge, offsets = trace.normals * trace.widths[:, None] / 2, FLANK_OFFSETS * _scale(depth)
     for side in (-1, 1):
-        values = sampled(depth, trace.path[:, None] + side * reach, cv2.INTER_NEAREST, np.nan)
-        rows, columns = np.nonzero((values > 0) & (values < np.inf))
-        bins, inverse = station_bins[rows], 1 / values[rows, columns].astype(float)
+        values = profiles(depth, trace.path + side * to_edge, trace.normals, side * offsets, cv2.INTER_NEAREST).ravel()
+        known = ((values > 0) & (values < np.inf)).nonzero()[0]
+        bins, inverse = station_bins[known // len(offsets)], 1 / values[known].astype(float)
         level, sizes = bin_medians(bins, inverse, count)
         spreads.append(np.abs(inverse - level[bins])[sizes[bins] > 4])
         known = np.flatnonzero(sizes)
@@ -39,11 +40,10 @@ def outline(trace: Trace, depth: Floats, inverse: Floats, tolerance: float) -> t
     where colour and depth are badly registered. Then how much the sensor fattens each of its edges.
     """
     reach = trace.widths / 2 + OUTLINE_MARGIN * _scale(depth)
-    offsets = np.outer(reach, np.linspace(-1, 1, OUTLINE_PROBES))
-    probes = trace.path[:, None] + offsets[..., None] * trace.normals[:, None]
-    on_wire = np.abs(1 / sampled(depth, probes, cv2.INTER_NEAREST, np.nan) - inverse[:, None]) < tolerance
+    probed = profiles(depth, trace.path, trace.normals * reach[:, None], OUTLINE_PROBES, cv2.INTER_NEAREST, np.nan)
+    on_wire = np.abs(1 / probed - inverse.astype(np.float32)[:, None]) < tolerance
     rows = np.flatnonzero(on_wire.any(1) & ~on_wire[:, 0] & ~on_wire[:, -1] & trace.clear)
-    first, last = offsets[rows, on_wire[rows].argmax(1)], -offsets[rows, on_wire[rows, ::-1].argmax(1)]
+    first, last = ((side * reach * OUTLINE_PROBES[on_wire[:, ::side].argmax(1)])[rows] for side in (1, -1))
     count, positive = len(inverse) // OUTLINE_STATIONS + 1, float(reach.max())
     levels, sizes = bin_medians(rows // OUTLINE_STATIONS, (first + last) / 2 + positive, count)
     known = np.flatnonzero(sizes >= MIN_OUTLINE_ROWS)

@@ -8,11 +8,11 @@ import numpy as np
 
 from ..core.arrays import Floats, Indices, Mask
 from ..core.frame import Frame
-from ..core.geometry import pixel_positions
+from ..core.geometry import pixel_positions, squared_distances, unit
 from ..core.measurements import Measurements, measurements_of
 from ..core.refusal import Refusal
 from ..core.result import Damage, Surface
-from ..core.segmentation import Segmentation
+from ..core.segmentation import EDGE, LEVELS_PER_LOGIT, Segmentation
 from .lifting import Lift, lift
 from .ribbons import sampled
 from .smoothing import moving_mean
@@ -54,6 +54,17 @@ class SeenDamage:
 
 
 @dataclass(frozen=True, eq=False)
+class Outlines:
+    """The stations of all wires together, each with the index of its wire: points where there is depth, else rays."""
+
+    points: Floats
+    radii: Floats
+    point_owners: Indices
+    rays: Floats
+    ray_owners: Indices
+
+
+@dataclass(frozen=True, eq=False)
 class Survey:
     frame: Frame
     wires: list[SeenWire]
@@ -65,10 +76,25 @@ class Survey:
     to_fixed: Floats
     edge_sigma: float
 
+    @cached_property
+    def outlines(self) -> Outlines:
+        lifts = [(index, wire.lift) for index, wire in enumerate(self.wires) if wire.lift]
+        axes = [np.empty((0, 3)), *(lift.axis[lift.spanned] for _, lift in lifts)]
+        counts = [len(axis) for axis in axes[1:]]
+        paths = [wire.trace.path[~wire.lift.spanned] if wire.lift else wire.trace.path for wire in self.wires]
+        assert self.frame.camera is not None
+        return Outlines(
+            np.concatenate(axes),
+            np.repeat([lift.radius for _, lift in lifts], counts),
+            np.repeat([index for index, _ in lifts], counts),
+            np.nan_to_num(unit(self.frame.camera.rays(np.concatenate(paths)))),
+            np.repeat(np.arange(len(paths)), [len(path) for path in paths]),
+        )
+
 
 def survey(segmentation: Segmentation, frame: Frame) -> Survey:
     measurements, no_3d = measurements_of(frame)
-    traces = trace_wires(segmentation.wire, segmentation.logits, measurements.depth if measurements else None)
+    traces = trace_wires(segmentation.wire, segmentation.field, measurements.depth if measurements else None)
     wires = [_seen(trace, segmentation, measurements) for trace in traces]
     keep_out = segmentation.damage if segmentation.keep_out is None else segmentation.keep_out
     placed = {damage: _place(damage, traces) for damage in {*segmentation.damage, *keep_out, *segmentation.suspected}}
@@ -83,14 +109,14 @@ def survey(segmentation: Segmentation, frame: Frame) -> Survey:
         measurements,
         no_3d,
         np.eye(4) if frame.camera_to_fixed is None else frame.camera_to_fixed,
-        GIVEN_EDGE_SIGMA if segmentation.logits is None else SEGMENTED_EDGE_SIGMA * shrink,
+        GIVEN_EDGE_SIGMA if segmentation.field is None else SEGMENTED_EDGE_SIGMA * shrink,
     )
 
 
 def _seen(trace: Trace, segmentation: Segmentation, measurements: Measurements | None) -> SeenWire:
     shape, score = segmentation.wire.shape, 1.0
-    if segmentation.logits is not None:
-        score = float(_sigmoid(segmentation.logits.ravel()[trace.pixels]).mean())
+    if segmentation.field is not None:
+        score = float(_sigmoid((segmentation.field.ravel()[trace.pixels] - EDGE) / LEVELS_PER_LOGIT).mean())
     surface: Surface = "unknown"
     insulated = np.zeros(len(trace.path), bool)
     if segmentation.insulated is not None:
@@ -116,12 +142,13 @@ def _place(damage: Damage, traces: list[Trace]) -> SeenDamage:
     pixels = damage.region.pixels
     stretches, ranks = {}, {}
     for index, trace in enumerate(traces):
-        outside = np.maximum((left, top) - trace.path, trace.path - (right, bottom)).max(1) - trace.widths / 2
+        x, y = trace.path.T
+        outside = np.maximum(np.maximum(left - x, x - right), np.maximum(top - y, y - bottom)) - trace.widths / 2
         touched = np.flatnonzero(outside < 3)
         if len(touched) and len(pixels):
             positions = pixel_positions(pixels[:: len(pixels) // 150 + 1], damage.region.shape[1])
-            near = touched[np.square(positions[:, None] - trace.path[touched]).sum(2).argmin(1)]
-            stations, offsets = trace.place(positions, near)
+            near = touched[squared_distances(positions, trace.path[touched]).argmin(1)]
+            stations, offsets = trace.place(positions, near, 1)
             stretches[index] = (int(stations.min()), int(np.ceil(stations.max())))
             ranks[index] = (np.count_nonzero(np.abs(offsets) <= trace.widths[near] / 2), -np.abs(offsets).mean())
     return SeenDamage(damage, max(ranks, key=lambda index: ranks[index], default=None), stretches)

@@ -194,7 +194,8 @@ class Targeter:
         if room < settings.clamp_radius:
             message = f"Something lies within {settings.clamp_radius * 1000:g} mm of the clamp or of its approach."
             return Rejection(CHECKS + 1, Refusal(RefusalCode.NO_CLEARANCE, message))
-        both = np.kron(np.eye(2), rotation)
+        both = np.zeros((6, 6))
+        both[:3, :3] = both[3:, 3:] = rotation
         return Target(
             wire_id=key,
             position=transformed(position, survey.to_fixed),

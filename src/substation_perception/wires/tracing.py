@@ -7,9 +7,10 @@ import cv2
 import numpy as np
 
 from ..core.arrays import Floats, Image, Indices, Mask
-from ..core.geometry import arc_lengths, interpolated, lengths, pixel_positions, tangents, unit
+from ..core.geometry import arc_lengths, clipped, evenly, interpolated, lengths, pixel_positions, tangents, unit
+from ..core.segmentation import EDGE
 from .linking import link, split_merged
-from .ribbons import EDGE, Ribbon, edge_field, find_ribbons, sampled
+from .ribbons import Ribbon, find_ribbons, sampled
 from .smoothing import fit_spline, median, moving_mean, spline_basis
 
 MAX_WIRES = 64
@@ -42,12 +43,16 @@ class Trace:
 
     @cached_property
     def spacing(self) -> float:
-        return float(lengths(self.path[1:] - self.path[:-1]).mean())
+        return float(lengths(self.path[1:] - self.path[:-1]).sum()) / (len(self.path) - 1)
+
+    @cached_property
+    def width(self) -> float:
+        return median(self.widths)
 
     def band(self, shape: tuple[int, ...], margin: float) -> Indices:
         """An H×W image that holds 1 + a near station on the wire and within `margin` pixels of it, else 0."""
         canvas = np.zeros(shape, np.uint16)
-        stride = max(1, int(max(12.0, median(self.widths) / 2) / max(self.spacing, 1e-3)))
+        stride = max(1, int(max(12.0, self.width / 2) / max(self.spacing, 1e-3)))
         knots = [*range(0, len(self.path) - 1, stride), len(self.path) - 1]
         corners = np.rint(self.path[knots]).astype(int).tolist()
         thickness = np.ceil(self.widths[knots] + 2 * margin).clip(1, 30_000).astype(int).tolist()
@@ -56,22 +61,23 @@ class Trace:
             cv2.line(canvas, corners[index], corners[index + 1], (middle + 1,), thickness[index])
         return canvas
 
-    def place(self, positions: Floats, near: Indices) -> tuple[Floats, Floats]:
-        """The stations and offsets of N×2 `positions`, given a station near each."""
-        spacing, last = max(self.spacing, 1e-3), len(self.path) - 1
-        for _ in range(2):
-            away, normals = positions - self.path.take(near, 0), self.normals.take(near, 0)
-            stations = near + (away[:, 0] * normals[:, 1] - away[:, 1] * normals[:, 0]) / spacing
-            near = np.rint(stations).astype(int).clip(0, last)
-        return stations.clip(0, last), away[:, 0] * normals[:, 0] + away[:, 1] * normals[:, 1]
+    def place(self, positions: Floats, near: Indices, steps: int = 2) -> tuple[Floats, Floats]:
+        """The stations and offsets of N×2 `positions`, given a station near each. One step will do for the nearest."""
+        (x, y), (normal_x, normal_y), last = self.path.T, self.normals.T, len(self.path) - 1
+        for step in range(steps, 0, -1):
+            right, down = positions[:, 0] - x.take(near), positions[:, 1] - y.take(near)
+            cosine, sine = normal_x.take(near), normal_y.take(near)
+            stations = clipped(near + (right * sine - down * cosine) / max(self.spacing, 1e-3), 0, last)
+            near = (stations + 0.5).astype(int) if step > 1 else near
+        return stations, right * cosine + down * sine
 
 
-def trace_wires(mask: Mask, logits: Floats | None = None, depth: Floats | None = None) -> list[Trace]:
+def trace_wires(mask: Mask, field: Image | None = None, depth: Floats | None = None) -> list[Trace]:
     """Longest first. Specks and blobs, which have no two edges running side by side, are left out."""
     pixels = np.flatnonzero(mask)
     if not len(pixels):
         return []
-    field = edge_field(mask, logits)
+    field = mask.view(np.uint8) * np.uint8(255) if field is None else field.copy()
     chains = link(split_merged(find_ribbons(mask, field)), field, depth)
     chains.sort(key=lambda chain: -sum(ribbon.length for ribbon in chain))
     positions, claimed = pixel_positions(pixels, mask.shape[1]), np.zeros(len(pixels), bool)
@@ -80,7 +86,7 @@ def trace_wires(mask: Mask, logits: Floats | None = None, depth: Floats | None =
         trace = _smoothed(chain, field)
         if trace is None:
             continue
-        near = trace.band(mask.shape, 1.0 + 0.1 * median(trace.widths)).ravel()[pixels].astype(int) - 1
+        near = trace.band(mask.shape, 1.0 + 0.1 * trace.width).ravel()[pixels].astype(int) - 1
         own = near >= 0
         if np.count_nonzero(own & ~claimed) > MIN_OWN_SHARE * np.count_nonzero(own):
             claimed |= own
@@ -105,8 +111,9 @@ def _smoothed(chain: list[Ribbon], field: Image) -> Trace | None:
     arc = arc_lengths(rough)
     if arc[-1] < max(MIN_LENGTH_PIXELS, MIN_LENGTH_WIDTHS * width) or len(arc) < 5:
         return None
-    coarse = interpolated(np.linspace(0, arc[-1], int(arc[-1] / max(16.0, 1.5 * width)) + 3), arc, rough)
-    turns = lengths(np.diff(unit(np.diff(coarse, axis=0)), axis=0))
+    coarse = interpolated(evenly(arc[-1], int(arc[-1] / max(16.0, 1.5 * width)) + 3), arc, rough)
+    headings = unit(coarse[1:] - coarse[:-1])
+    turns = lengths(headings[1:] - headings[:-1])
     spans = round(max(arc[-1] / max(PIXELS_PER_SPAN, 3 * width), len(turns) * (turns.max() - 0.08) / TURN_PER_SPAN))
     spans = min(spans, len(arc) // 3)
     basis, weights = spline_basis(arc / arc[-1], spans), np.where(seen, 1.0, 0.1)
@@ -117,7 +124,7 @@ def _smoothed(chain: list[Ribbon], field: Image) -> Trace | None:
     aside = aside[:, 0] * heading[:, 1] - aside[:, 1] * heading[:, 0]
 
     count = min(MAX_STATIONS, max(5, round(arc[-1] / max(3.0, width / 8)) + 1))
-    at = np.linspace(0, arc[-1], count)
+    at = evenly(arc[-1], count)
     path = spline_basis(at / arc[-1], spans) @ fit.coefficients
     scatter = np.interp(at, arc, np.abs(moving_mean(aside * seen, 5)))
     widths = np.interp(at, arc, moving_mean(widths, 3))
