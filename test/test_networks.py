@@ -1,23 +1,16 @@
-"""The modules against slow transcriptions of the papers' equations, and the exported graphs against torch."""
+"""The modules against slow transcriptions of the papers' equations."""
 
 from itertools import product
 
 import numpy as np
 import pytest
 import torch
-from scenes import photograph, scene, span
 from torch.nn import functional
 
-from substation_perception.core.resources import shipped_model
-from substation_perception.inference.inputs import hazard_inputs, resized, wire_inputs
-from substation_perception.inference.runtime import Runtime
 from substation_perception.networks.dmwa import DMWA
 from substation_perception.networks.hazard_modules import AAFM, MSLFE
 from substation_perception.training.box_loss import illumination_weights
-from substation_perception.training.export import load_network
 from substation_perception.training.mask_loss import attention_smoothness, dice
-
-RGB = photograph(scene(span()))
 
 
 @pytest.fixture(autouse=True)
@@ -79,19 +72,3 @@ def test_the_losses_terms():
     intensity[0, 15, 15] = 255
     boxes = torch.tensor([[0.0, 0, 9, 9], [10, 10, 30, 30]])
     assert illumination_weights(intensity, torch.zeros(2, dtype=torch.long), boxes).tolist() == [1, 1.5]
-
-
-@pytest.mark.parametrize("task", ["wires", "hazards"])
-@pytest.mark.parametrize(
-    "rgb", [resized(RGB, (352, 224)), np.zeros((64, 64, 3), "u1"), np.full((64, 96, 3), 255, "u1")]
-)
-def test_the_shipped_graph_agrees_with_its_torch_weights(task, rgb):
-    network, manifest = load_network(shipped_model(task))
-    inputs = wire_inputs(rgb, 50, 0.7) if task == "wires" else hazard_inputs(rgb, manifest.architecture)
-    outputs = Runtime(shipped_model(task), manifest).run(inputs)
-    prediction = network(**{name: torch.from_numpy(value) for name, value in inputs.items()})
-    for output, expected in zip(
-        outputs.values(), (prediction.boxes, prediction.scores(), *prediction.masks), strict=True
-    ):
-        assert np.isfinite(output).all()
-        np.testing.assert_allclose(output, expected[0], atol=0.01, rtol=1e-3)

@@ -15,16 +15,19 @@ from substation_perception import Inspector
 from substation_perception.core.labels import DAMAGE_CLASSES
 from substation_perception.core.resources import share_folder, shipped_model
 from substation_perception.inference.manifest import read_manifest
-from substation_perception.inference.runtime import Runtime
+from substation_perception.inference.runtime import open_runtime
+from substation_perception.networks.catalog import read_weights
 from substation_perception.simulation.dataset import write_dataset
 from substation_perception.simulation.world import default_camera
-from substation_perception.training.export import read_weights
+from substation_perception.training import keeper
+from substation_perception.training.augment import Sample, paste
 from substation_perception.training.gradients import losses, meta_gradient, plain_gradient
 from substation_perception.training.loop import Run
 from substation_perception.training.recipe import Recipe, read_recipe
 from substation_perception.training.sources import read_sources
 
 SMALL = {"size": 128, "crop": 96, "batch": 4, "steps": 4, "start_from": "shipped", "sources": [{"path": "scenes"}]}
+SMALL["int8"] = False
 SHALLOW = ("backbone.stem", "backbone.blocks.0", "backbone.blocks.1")
 
 
@@ -56,7 +59,7 @@ def test_each_network_overfits_one_batch_from_scratch_and_runs_exported(task, pr
     assert totals[-1] < 0.5 * totals[0]
     model = run.train()
     inputs = {name: value[:1] for name, value in batch.inputs.items()}
-    exported = Runtime(model, read_manifest(model)).run({name: value.numpy() for name, value in inputs.items()})
+    exported = open_runtime(model, read_manifest(model)).run({name: value.numpy() for name, value in inputs.items()})
     np.testing.assert_allclose(exported["scores"], run.average(**inputs).scores()[0], atol=1e-3)
 
 
@@ -181,6 +184,25 @@ def test_fine_tuning_with_a_new_class_leaves_a_model_that_runs(data, tmp_path, s
     assert Inspector(["hazards"], hazard_model=tmp_path / "larger", min_score=0).inspect(rgb).hazards
     assert "another seed" in substation(*command, "--set", "seed=9")[1][0]
     assert "setps: unknown key" in substation(*command, "--set", "setps=9")[1][0]
+
+
+@pytest.mark.parametrize(("allowed_loss", "int8"), [(1, True), (-1, False)])
+def test_the_final_graph_is_int8_only_if_that_costs_little(allowed_loss, int8, data, tmp_path, monkeypatch):
+    monkeypatch.setattr(keeper, "MAX_INT8_LOSS", allowed_loss)
+    model = Run(recipe(int8=True, steps=1), data, tmp_path).train()
+    assert read_manifest(model).int8 == int8
+    assert ((model / "graph.onnx").stat().st_size < (model / "weights.safetensors").stat().st_size / 2) == int8
+    assert {path.name for path in tmp_path.iterdir()} == {"checkpoint.safetensors", "curves", "model"}
+
+
+def test_a_pasted_object_lands_in_its_new_box():
+    blank = Sample(np.zeros((96, 96, 3), "u1"), np.empty((0, 4)), np.empty(0, int), np.ones(2, bool), None, np.ones(3))
+    donor = replace(blank, image=blank.image.copy(), boxes=np.array([[10.0, 30, 70, 90]]), labels=np.array([1]))
+    donor.image[30:90, 10:70] = 255
+    pasted = paste(blank, donor, np.random.default_rng(0))
+    rows, columns = np.nonzero(pasted.image[..., 0] > 100)
+    assert pasted.labels.tolist() == [1]
+    assert pasted.boxes[0] == pytest.approx([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1], abs=1.5)
 
 
 def test_the_shipped_recipes_are_valid():

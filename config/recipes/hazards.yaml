@@ -2,8 +2,11 @@
 task: hazards
 size: 352
 crop: 288
-steps: 6500
+steps: 14000
 batch: 16
+backbone_rate: 0.2
+validate_every: 2000
+augmentation: {mosaic: 0.4, mixup: 0.12, paste: 0.3, lamps: 0.08, dark: 0.17, glare: 0.14}
 sources:
   - path: hazards
     share: 14.3
@@ -27,7 +30,7 @@ credits: |
 
   A starting point for fine-tuning on site, and not a certified fire alarm. No training image shows a hazard inside a
   substation. Water rests on few photographs and is weak. Animals are mostly close-ups of rats, raccoons, dogs and
-  cats. The three hazard-free sources joined the shipped run at step 3000.
+  cats.
 
   ## Credits
 

@@ -3,7 +3,8 @@ task: wires
 classes: [break, burn, corrosion, stripped]
 size: 640
 crop: 256
-steps: 5400
+steps: 15000
+validate_every: 2000
 batch: 16
 learning_rate: 0.003
 backbone_rate: 0.25
@@ -11,23 +12,27 @@ augmentation:
   mosaic: 0.0
   hue: 0.03
   dark: 0.18
-  glare: 0.14
+  glare: 0.16
+  uneven: 0.09
+  blur: 0.06
+  processing: 0.3
+  lamps: 0.03
 sources:
   - path: simulated
-    share: 7.4
+    share: 8
     scale: [0.7, 1.25]
     turn: true
   - path: simulated_damage
-    share: 2.8
+    share: 2.6
     scale: [0.75, 1.25]
     turn: true
     validate_on: false
   - path: wire_masks
-    share: 1
+    share: 0.8
     scale: [0.7, 1.7]
     turn: true
   - path: wire_damage
-    share: 4.8
+    share: 4.6
     scale: [0.6, 1.2]
     turn: true
     bare: true
@@ -36,8 +41,7 @@ credits: |
 
   A starting point for fine-tuning on site. Wire masks were learned mostly from simulation, and `corrosion`,
   `stripped`, damage masks and insulation from nothing else. Real damage was seen only on a few steel ropes, indoors
-  and close up. "Bare" describes a wire's look, and never whether it is live. `simulated_damage` joined the shipped
-  run at step 2700, with higher weights on the insulation and damage masks from then on.
+  and close up. "Bare" describes a wire's look, and never whether it is live.
 
   ## Credits
 

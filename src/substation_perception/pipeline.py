@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from .core.errors import InputError
 from .core.frame import Frame
 from .core.refusal import Refusal, RefusalCode
 from .core.resources import shipped_model
-from .core.result import Lighting, Result
+from .core.result import Detection, Lighting, Result
 from .core.segmentation import Segmentation, damage_regions
 from .hazards.alarms import Alarms, AlarmSettings
 from .hazards.detector import HazardDetector
@@ -42,7 +43,8 @@ class Inspector:
     """Finds wires, damage, a grounding target and hazards. One instance serves one camera, from one thread.
 
     `min_score` replaces the models' own thresholds for hazard and damage boxes. The models default to the
-    shipped ones, and `lux_calibration` is a file from `substation calibrate`.
+    shipped ones, and `lux_calibration` is a file from `substation calibrate`. The first image takes half a second
+    longer, to compile the networks; `live` spends that time at the start instead.
     """
 
     def __init__(
@@ -57,6 +59,7 @@ class Inspector:
         lux_calibration: str | Path | None = None,
         threads: int = 0,
         device: Device = "cpu",
+        live: bool = False,
     ) -> None:
         self.tasks = checked_tasks(tasks)
         if min_score is not None and not 0 <= min_score <= 1:
@@ -64,14 +67,15 @@ class Inspector:
         if device not in ("cpu", "cuda"):
             raise InputError(f"device must be cpu or cuda, not {device!r}")
         self.min_score = min_score
+        self._side_by_side = threads != 1 and device == "cpu"
         self.locator = Locator(settings or GroundingSettings())
         self.alarms = Alarms(alarm_settings or AlarmSettings())
         self.segmenter: WireSegmenter | None = None
         self.detector: HazardDetector | None = None
         if "wires" in self.tasks:
-            self.segmenter = WireSegmenter(Path(wire_model or shipped_model("wires")), threads, device)
+            self.segmenter = WireSegmenter(Path(wire_model or shipped_model("wires")), threads, device, live)
         if "hazards" in self.tasks:
-            self.detector = HazardDetector(Path(hazard_model or shipped_model("hazards")), threads, device)
+            self.detector = HazardDetector(Path(hazard_model or shipped_model("hazards")), threads, device, live)
         self._curve = read_curve(Path(lux_calibration)) if lux_calibration else DEFAULT_CURVE
         self._enhanced: bool | None = None
 
@@ -113,19 +117,21 @@ class Inspector:
     def _run(self, frame: Frame, locator: Locator, was_enhanced: bool | None) -> Result:
         reading = frame.lux if frame.lux is not None and 0 <= frame.lux < math.inf else None
         lux = estimate_lux(frame.rgb, self._curve) if reading is None else float(reading)
-        result, strength = blank_result(frame), 0.0
-        cannot_see = frame.cannot_see or blindness(frame.rgb)
-        if cannot_see:
+        lighting = Lighting(lux, lux_range(lux), False, reading is not None)
+        if cannot_see := frame.cannot_see or blindness(frame.rgb):
             refusal = Refusal(RefusalCode.CANNOT_SEE, cannot_see) if self.segmenter else None
-            result = replace(result, cannot_see=cannot_see, refusal=refusal)
-        elif self.segmenter:
-            if self.segmenter.manifest.architecture.lp_msr:
-                strength = enhancement_strength(lux, was_enhanced)
+            return replace(blank_result(frame), lighting=lighting, cannot_see=cannot_see, refusal=refusal)
+
+        def hazards() -> tuple[Detection, ...]:
+            return self.detector.detect(frame.rgb, self.min_score) if self.detector else ()
+
+        if self.segmenter is None:
+            return replace(blank_result(frame), lighting=lighting, hazards=hazards())
+        strength = enhancement_strength(lux, was_enhanced) if self.segmenter.manifest.architecture.lp_msr else 0.0
+        with ThreadPoolExecutor(1) as beside:  # The geometry leaves a core idle.
+            found = beside.submit(hazards).result if self.detector and self._side_by_side else hazards
             result = locator.locate(self.segmenter.segment(frame.rgb, lux, strength, self.min_score), frame)
-        hazards = self.detector.detect(frame.rgb, self.min_score) if self.detector and not cannot_see else ()
-        return replace(
-            result, lighting=Lighting(lux, lux_range(lux), strength > 0, reading is not None), hazards=hazards
-        )
+            return replace(result, lighting=replace(lighting, enhanced=strength > 0), hazards=found())
 
 
 def locate(

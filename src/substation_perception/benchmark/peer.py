@@ -8,10 +8,25 @@ import json
 import os
 import sys
 import time
+from pathlib import Path
 from typing import Any
 
 
+def calibration_set(bgr: Any) -> str:
+    """The INT8 export needs a dataset, and would otherwise download one."""
+    import cv2
+
+    folder = Path("calibration").absolute()
+    for name in ("images", "labels"):
+        (folder / name).mkdir(parents=True, exist_ok=True)
+    cv2.imwrite(str(folder / "images" / "0.png"), bgr)
+    (folder / "labels" / "0.txt").write_text("0 0.1 0.1 0.5 0.1 0.5 0.5\n")
+    (folder / "data.yaml").write_text(json.dumps({"path": str(folder), "train": "images", "val": "images", "nc": 80}))
+    return str(folder / "data.yaml")
+
+
 def main() -> None:
+    os.environ["NNCF_CI"] = "1"  # Its telemetry's switch.
     os.environ.update(YOLO_OFFLINE="true", YOLO_AUTOINSTALL="false", YOLO_VERBOSE="false", YOLO_CONFIG_DIR=".")
     modules: dict[str, Any] = sys.modules
     modules["openvino_telemetry"] = None
@@ -31,8 +46,9 @@ def main() -> None:
         key = (request["model"], request["runtime"], *shape)
         if key not in models:
             model = ultralytics.YOLO(f"{request['model']}.yaml")
-            if request["runtime"] == "OpenVINO":
-                model = ultralytics.YOLO(model.export(format="openvino", imgsz=shape), task=model.task)
+            if request["runtime"].startswith("OpenVINO"):
+                int8 = {"int8": True, "data": calibration_set(bgr)} if request["runtime"].endswith("INT8") else {}
+                model = ultralytics.YOLO(model.export(format="openvino", imgsz=shape, **int8), task=model.task)
             models[key] = model
         torch.set_num_threads(request["threads"])
         start = time.perf_counter()

@@ -1,8 +1,5 @@
 """Times the product and the peer by turns, on the same frames."""
 
-import resource
-import subprocess
-import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable
@@ -14,7 +11,6 @@ import numpy as np
 
 from ..core.frame import Frame
 from ..inference.inputs import network_size, resized, wire_inputs
-from ..io.images import write_image
 from ..lighting.lux import estimate_lux
 from ..lighting.retinex import enhancement_strength
 from ..pipeline import Inspector
@@ -22,12 +18,15 @@ from ..wires.locator import Locator
 from .peer_process import Peer
 
 POSE, HAZARDS = "frame to pose", "frame to hazards"
-PEERS = ((POSE, "yolo11n-seg", "PyTorch"), (POSE, "yolo11n-seg", "OpenVINO"), (HAZARDS, "yolo11n", "OpenVINO"))
+PEERS = (
+    *((POSE, "yolo11n-seg", runtime) for runtime in ("PyTorch", "OpenVINO", "OpenVINO INT8")),
+    *((HAZARDS, "yolo11n", runtime) for runtime in ("OpenVINO", "OpenVINO INT8")),
+)
 BLOCK, REST_SECONDS = 6, 0.25
 """Each side runs a few frames in a row, after a rest in which the other's worker threads go to sleep."""
 
 
-def _timed(work: Callable[[], object]) -> float:
+def timed(work: Callable[[], object]) -> float:
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
@@ -39,10 +38,10 @@ def _stages(wires: Inspector, frame: Frame) -> dict[str, float]:
     lux = estimate_lux(frame.rgb)
     strength = enhancement_strength(lux)
     small = resized(frame.rgb, network_size(frame.rgb.shape[1], frame.rgb.shape[0], segmenter.manifest.size, False))
-    enhancing, start = _timed(lambda: wire_inputs(small, lux, strength)), time.perf_counter()
+    enhancing, start = timed(lambda: wire_inputs(small, lux, strength)), time.perf_counter()
     segmentation = segmenter.segment(frame.rgb, lux, strength)
     segmenting = time.perf_counter() - start
-    locating = _timed(lambda: Locator(wires.locator.targeter.settings).locate(segmentation, frame))
+    locating = timed(lambda: Locator(wires.locator.targeter.settings).locate(segmentation, frame))
     return {"  LP-MSR": enhancing, "  network and masks": segmenting - enhancing, "  tracing, 3D and target": locating}
 
 
@@ -58,9 +57,9 @@ def time_case(
 
     peers = [entry for entry in PEERS if peer and (device == "cpu" or entry[2] == "PyTorch")]
     sides: list[Callable[[int], dict[str, float]]] = [
-        lambda index: {POSE: _timed(lambda: wires.inspect_frame(frames[index]))},
+        lambda index: {POSE: timed(lambda: wires.inspect_frame(frames[index]))},
         lambda index: _stages(wires, frames[index]),
-        lambda index: {HAZARDS: _timed(lambda: hazards.inspect_frame(frames[index]))},
+        lambda index: {HAZARDS: timed(lambda: hazards.inspect_frame(frames[index]))},
         *(partial(of_peer, peer, model, runtime) for _, model, runtime in peers if peer),
     ]
     samples: dict[str, list[float]] = defaultdict(list)
@@ -79,15 +78,3 @@ def time_case(
     }
     answered = np.mean([wires.inspect_frame(frame).target is not None for frame in frames])
     return {"times": times, "times_as_fast": ratios, "answered_share": answered}
-
-
-def time_commands(frame: Frame, scratch: Path) -> dict[str, float]:
-    """Whole processes, from start to exit; and the peak memory of the largest."""
-    write_image(scratch / "frame.jpg", frame.rgb)
-    commands = {"help_s": ["--help"], "inspect_one_image_s": ["inspect", "frame.jpg", "--out", "out", "--overwrite"]}
-    figures = {}
-    for name, arguments in commands.items():
-        command = [sys.executable, "-m", "substation_perception", *arguments]
-        run = partial(subprocess.run, command, cwd=scratch, check=True, stdout=subprocess.DEVNULL)
-        figures[name] = float(np.median([_timed(run) for _ in range(3)]))
-    return figures | {"inspect_peak_memory_mb": resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024}

@@ -14,7 +14,7 @@ from ..core.errors import InputError
 from ..datasets.formats import layout_of, read_split
 from ..evaluation.gates import Gate
 from ..evaluation.metrics import Figures, summarize
-from ..evaluation.relight import EXPOSURES
+from ..evaluation.relight import EXPOSURES, NIGHT
 from ..evaluation.report import columns_of, headline, write_report
 from ..evaluation.runner import MODEL_OPTIONS, Evaluated, Job, evaluate
 from ..inference.manifest import Task, read_manifest
@@ -34,8 +34,9 @@ def run(options: Namespace) -> int:
     earlier = outputs.check_free(options.out, (METRICS, REPORT), options.overwrite)
     gates = [Gate.parse(text) for text in options.require]
     paths = [found for path in options.inputs for found in _expanded(path)]
-    if options.live and (options.relight or not all(map(is_bag, paths))):
-        raise InputError("--live replays bags as they were recorded: it takes neither a dataset nor --relight")
+    conditions = [*EXPOSURES] * options.relight + [*NIGHT] * options.night
+    if options.live and (conditions or not all(map(is_bag, paths))):
+        raise InputError("--live replays bags as they were recorded: it takes no dataset, --relight or --night")
     if options.labels and (len(paths) > 1 or not is_bag(paths[0])):
         raise InputError("--labels goes with one bag; put NAME.labels beside each of several")
     base = Job(
@@ -59,7 +60,7 @@ def run(options: Namespace) -> int:
     variants = {
         (name, condition): replace(job, condition=condition, pictures=job.pictures and not condition)
         for name, job in models.items()
-        for condition in (None, *EXPOSURES)[: None if options.relight else 1]
+        for condition in (None, *conditions)
     }
     thresholds = {name: job.thresholds for name, job in models.items()}
     done = iter(_evaluate_all([replace(job, path=path) for job in variants.values() for path in paths], options.jobs))

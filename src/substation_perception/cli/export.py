@@ -28,7 +28,8 @@ def run(options: Namespace) -> int:
 
 
 def _model(options: Namespace) -> int:
-    from ..training.export import load_network, write_model
+    from ..networks.catalog import load_network
+    from ..training.export import write_model
 
     network, manifest = load_network(options.input)
     write_model(network, manifest.changed(size=options.size or manifest.size), options.out)

@@ -11,7 +11,9 @@ from .parser import build_parser
 
 DONE, PARTLY, UNUSABLE = 0, 1, 2
 EXTRAS = {
-    **dict.fromkeys(("torch", "onnx", "safetensors", "tensorboard", "huggingface_hub"), "install the `train` extra"),
+    **dict.fromkeys(
+        ("torch", "onnx", "onnxruntime", "safetensors", "tensorboard", "huggingface_hub"), "install the `train` extra"
+    ),
     **dict.fromkeys(
         ("rclpy", "substation_msgs", "vision_msgs", "tf2_msgs"), "source a ROS 2 workspace, or run scripts/setup"
     ),

@@ -73,6 +73,7 @@ def _evaluate(add: Any) -> None:
     add("--labels", type=Path, metavar="PATH", help="a bag's corrected COCO export; default: NAME.labels beside it")
     add("--live", action="store_true", help="replay through the nodes, and measure delay and drops")
     add("--relight", action="store_true", help="repeat the run in dark and in glare")
+    add("--night", action="store_true", help="repeat it by headlamp, with hard shadows, with blur and in infrared")
     add("--compare", nargs="+", type=Path, metavar="MODEL", help="repeat the run with these models, side by side")
     add("--require", action="append", default=[], metavar="RULE", help="exit 1 unless it holds: 'wires.iou>=0.7'")
     add("--jobs", type=between(int, 0, 256), default=0, metavar="N", help="runs at once; default: one for each core")
@@ -140,6 +141,7 @@ def _benchmark(add: Any) -> None:
     add("--frames", type=between(int, 1, 10**5), default=60, help="timed frames for each case")
     add("--threads", type=between(int, 0, 256), default=0, metavar="N", help="for the product and the peer")
     add("--device", choices=("cpu", "cuda"), default="cpu")
+    add("--nodes", action="store_true", help="also time the ROS nodes under a 30 Hz camera")
     add("--json", type=Path, metavar="FILE", help="also write the figures here")
 
 

@@ -7,13 +7,13 @@ from ..core.result import Detection
 from ..inference.boxes import class_thresholds, detections
 from ..inference.inputs import hazard_inputs, network_size, resized
 from ..inference.manifest import read_manifest
-from ..inference.runtime import Device, Runtime
+from ..inference.runtime import Device, open_runtime
 
 
 class HazardDetector:
-    def __init__(self, model: Path, threads: int = 0, device: Device = "cpu") -> None:
+    def __init__(self, model: Path, threads: int = 0, device: Device = "cpu", live: bool = False) -> None:
         self.manifest = read_manifest(model, "hazards")
-        self._runtime = Runtime(model, self.manifest, threads, device)
+        self._runtime = open_runtime(model, self.manifest, threads, device, live)
 
     def detect(self, rgb: Image, min_score: float | None = None) -> tuple[Detection, ...]:
         """`min_score` replaces the model's thresholds."""

@@ -20,7 +20,11 @@ def detections(
     image: tuple[int, int],
 ) -> list[Detection]:
     """Best first, in pixels of the image. `network` and `image` are each a width and a height."""
-    anchors, classes = np.nonzero(outputs["scores"] >= thresholds)
+    anchors, classes = np.divmod(np.flatnonzero(outputs["scores"] >= float(thresholds.min())), len(thresholds))
+    passed = outputs["scores"][anchors, classes] >= thresholds[classes]
+    anchors, classes = anchors[passed], classes[passed]
+    if not len(anchors):
+        return []
     scores = outputs["scores"][anchors, classes]
     best = np.argsort(-scores, kind="stable")[:MAX_CANDIDATES]
     classes, scores = classes[best], scores[best]

@@ -38,6 +38,8 @@ class Manifest(Settings):
     size: int = Field(ge=2 * SIZE_STEP, le=4096, multiple_of=SIZE_STEP)
     """The longest side at which an image enters the network."""
     architecture: Architecture = Architecture()
+    int8: bool = False
+    """Whether the graph is quantised. The weights never are."""
     graph_sha256: str = ""
 
     @model_validator(mode="after")

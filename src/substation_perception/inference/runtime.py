@@ -1,32 +1,66 @@
-"""Runs a model's graph on ONNX Runtime."""
+"""Runs a model's graph on OpenVINO."""
 
 import hashlib
 import os
+import sys
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, Protocol
 
 from ..core.arrays import Floats
 from ..core.errors import InputError, ModelError
 from .manifest import GRAPH, Manifest
 
 Device = Literal["cpu", "cuda"]
-CUDA = "CUDAExecutionProvider"
+Shapes = tuple[tuple[int, ...], ...]
 MAX_DEFAULT_THREADS = 4
-ERRORS_ONLY = 3
+STEADY_IMAGES, MAX_FIXED_SIZES = 20, 3
+CONVERTER = "openvino.tools.ovc"
+"""Importing it sends telemetry. The runtime does not need it."""
+
+
+class Runtime(Protocol):
+    def run(self, inputs: dict[str, Floats]) -> dict[str, Floats]:
+        """The outputs for one image, without the batch axis. The next run may overwrite them."""
 
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-class Runtime:
-    """`threads` 0 means one for each core, up to four."""
+def open_runtime(
+    folder: Path, manifest: Manifest, threads: int = 0, device: Device = "cpu", live: bool = False
+) -> Runtime:
+    """`threads` 0 means one for each core, up to four. With `live`, no image waits for the graph to be compiled."""
+    if device == "cpu":
+        return CpuRuntime(folder, manifest, threads or min(usable_cores(), MAX_DEFAULT_THREADS), live)
+    try:
+        from ..networks.cuda import CudaRuntime
+    except ModuleNotFoundError as error:
+        raise InputError(f"no CUDA GPU can be used without {error.name}: install the `train` extra") from None
+    return CudaRuntime(folder)
 
-    def __init__(self, folder: Path, manifest: Manifest, threads: int = 0, device: Device = "cpu") -> None:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read when the library loads.
-        import onnxruntime
 
-        onnxruntime.disable_telemetry_events()
+@cache
+def _core() -> Any:
+    modules: dict[str, Any] = sys.modules
+    modules.setdefault(CONVERTER, None)
+    try:
+        import openvino
+    finally:
+        if modules[CONVERTER] is None:
+            del modules[CONVERTER]
+    return openvino.Core()
+
+
+class CpuRuntime:
+    """A graph compiled for one size is a quarter faster than one for any size, but compiling takes half a second.
+
+    So only the first size gets a graph of its own, and those that a stream keeps to.
+    """
+
+    def __init__(self, folder: Path, manifest: Manifest, threads: int, live: bool) -> None:
         path = folder / GRAPH
         try:
             graph = path.read_bytes()
@@ -34,28 +68,46 @@ class Runtime:
             raise ModelError(f"cannot read {path}: {error.strerror}") from None
         if hashlib.sha256(graph).hexdigest() != manifest.graph_sha256:
             raise ModelError(f"{path} is damaged, or belongs to another model: its checksum differs")
-        no_gpu = InputError(
-            "no CUDA GPU is available: that needs a driver, and onnxruntime-gpu in place of onnxruntime"
-        )
-        if device == "cuda" and CUDA not in onnxruntime.get_available_providers():
-            raise no_gpu
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads or min(usable_cores(), MAX_DEFAULT_THREADS)
-        options.log_severity_level = ERRORS_ONLY
-        # Idle workers must not spin on cores that the geometry and the other node need.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
         try:
-            self._session = onnxruntime.InferenceSession(
-                graph, options, [CUDA if device == "cuda" else "CPUExecutionProvider"]
-            )
-        except Exception as error:  # Its errors share no narrower base.
+            self._graph = _core().read_model(graph)
+        except RuntimeError as error:
             raise ModelError(f"{path} cannot be loaded: {' '.join(str(error).split())}") from None
-        if device == "cuda" and CUDA not in self._session.get_providers():
-            raise no_gpu
-        self._inputs = [port.name for port in self._session.get_inputs()]
-        self._outputs = [port.name for port in self._session.get_outputs()]
+        self._inputs = [port.any_name for port in self._graph.inputs]
+        self._outputs = [port.any_name for port in self._graph.outputs]
+        self._threads, self._live = threads, live
+        self._fixed: dict[Shapes, Future[Any]] = {}
+        self._latest: Shapes = ()
+        self._repeats = 0
+        if live:
+            _ = self._general
 
     def run(self, inputs: dict[str, Floats]) -> dict[str, Floats]:
-        """The outputs for one image, without the batch axis."""
-        outputs = self._session.run(None, {name: inputs[name] for name in self._inputs})
-        return {name: value[0] for name, value in zip(self._outputs, outputs, strict=True)}
+        values = [inputs[name] for name in self._inputs]
+        request = self._request(tuple(value.shape for value in values))
+        outputs = request.infer(values, share_inputs=True, share_outputs=True)
+        return {name: value[0] for name, value in zip(self._outputs, outputs.values(), strict=True)}
+
+    @cached_property
+    def _general(self) -> Any:
+        return self._compiled(self._graph.clone(), None)
+
+    def _request(self, shapes: Shapes) -> Any:
+        self._latest, self._repeats = shapes, self._repeats + 1 if shapes == self._latest else 1
+        worthwhile = self._repeats >= STEADY_IMAGES or not (self._fixed or self._live)
+        if worthwhile and shapes not in self._fixed and len(self._fixed) < MAX_FIXED_SIZES:
+            compiler = ThreadPoolExecutor(1)
+            self._fixed[shapes] = compiler.submit(self._compiled, self._graph.clone(), shapes)
+            compiler.shutdown(wait=not self._live)
+        fixed = self._fixed.get(shapes)
+        return fixed.result() if fixed and fixed.done() else self._general
+
+    def _compiled(self, graph: Any, shapes: Shapes | None) -> Any:
+        if shapes:
+            graph.reshape(dict(zip(self._inputs, shapes, strict=True)))
+        # bfloat16 would round boxes to two pixels, and pinned threads would put both nodes on one core.
+        options = {
+            "INFERENCE_NUM_THREADS": self._threads,
+            "INFERENCE_PRECISION_HINT": "f32",
+            "ENABLE_CPU_PINNING": False,
+        }
+        return _core().compile_model(graph, "CPU", options).create_infer_request()

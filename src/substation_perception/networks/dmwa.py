@@ -3,12 +3,14 @@
 import torch
 from torch import Tensor, nn
 
+from .layers import conv
 
-def reflection_indices(length: int, window: int) -> Tensor:
+
+def reflection_indices(length: int, window: int, device: torch.device) -> Tensor:
     """Indices that pad an axis to a multiple of `window` (eq. 1), reflecting as often as a short axis needs."""
-    period = torch.as_tensor(2 * length - 2).clamp(min=1)
-    phase = torch.arange((length + window - 1) // window * window) % period
-    return torch.minimum(phase, period - phase)
+    period = abs(2 * length - 3) + 1  # 2 * length - 2, but never 0, in a form that the exporter can trace.
+    phase = torch.arange((length + window - 1) // window * window, device=device) % period
+    return torch.minimum(phase, period - phase).clamp(max=length - 1)
 
 
 class WindowAttention(nn.Module):
@@ -31,8 +33,8 @@ class WindowAttention(nn.Module):
         batch, height, width, _ = x.shape
         m, channels = self.window, self.heads * self.head_size
         rows, columns = (height + m - 1) // m, (width + m - 1) // m
-        cells = reflection_indices(height, m)[:, None] * width + reflection_indices(width, m)
-        order = cells.reshape(rows, m, columns, m).transpose(1, 2).flatten().to(x.device)
+        cells = reflection_indices(height, m, x.device)[:, None] * width + reflection_indices(width, m, x.device)
+        order = cells.reshape(rows, m, columns, m).transpose(1, 2).flatten()
         tokens = self.qkv(x.reshape(batch, -1, channels).index_select(1, order))
         query, key, value = tokens.reshape(-1, m * m, 3, self.heads, self.head_size).permute(2, 0, 3, 1, 4).unbind(0)
         scores = query @ key.transpose(2, 3) * self.head_size**-0.5 + self.bias(self.offsets).permute(2, 0, 1)
@@ -59,3 +61,15 @@ class DMWA(nn.Module):
         for index in range(1, len(attended)):
             fused = fused + attended[index] * weights[..., index : index + 1]  # eq. 8
         return fused.permute(0, 3, 1, 2), list(maps)
+
+
+class NarrowDMWA(DMWA):
+    """DMWA on half of the channels, between two pointwise convolutions."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__(channels // 2)
+        self.reduce, self.restore = conv(channels, channels // 2, relu=False), nn.Conv2d(channels // 2, channels, 1)
+
+    def forward(self, x: Tensor) -> tuple[Tensor, list[Tensor]]:
+        fused, maps = super().forward(self.reduce(x))
+        return self.restore(fused), maps

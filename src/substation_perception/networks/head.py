@@ -28,7 +28,8 @@ class Prediction:
     """For each DMWA layer, its map for each window size."""
 
     def scores(self) -> Tensor:
-        return self.objectness.sigmoid()[..., None] * self.classes.softmax(2)
+        """N×K×C. A softmax along a short last axis would be slow."""
+        return self.objectness.sigmoid()[..., None] * self.classes.transpose(1, 2).softmax(1).transpose(1, 2)
 
 
 class AnchorHead(nn.Module):
@@ -50,17 +51,18 @@ class AnchorHead(nn.Module):
     def forward(self, features: Sequence[Tensor]) -> Prediction:
         values, grids = [], []
         for level, output, (stride, sides) in zip(features, self.outputs, self.levels.items(), strict=True):
-            batch, _, height, width = level.shape
-            values.append(output(level).permute(0, 2, 3, 1).reshape(batch, -1, self.fields))
+            fields = output(level)
+            batch, _, height, width = fields.shape  # OpenVINO miscomputes an INT8 tensor whose shape is read.
+            values.append(fields.permute(0, 2, 3, 1).reshape(batch, -1, self.fields))
             y, x, side = torch.meshgrid(
-                (torch.arange(height) + 0.5) * stride,
-                (torch.arange(width) + 0.5) * stride,
-                torch.tensor(sides),
+                (torch.arange(height, device=level.device) + 0.5) * stride,
+                (torch.arange(width, device=level.device) + 0.5) * stride,
+                torch.cat([torch.full((1,), side, device=level.device) for side in sides]),
                 indexing="ij",
             )
             grids.append(torch.stack([x, y, side, torch.full_like(side, stride)], 3).reshape(-1, 4))
         raw = torch.cat(values, 1).float()
-        anchors = torch.cat(grids).to(raw.device)
+        anchors = torch.cat(grids)
         half_side = anchors[:, 2:3] / 2
         centre = anchors[:, :2] + raw[..., :2] * half_side
         half = raw[..., 2:4].clamp(-MAX_LOG_SCALE, MAX_LOG_SCALE).exp() * half_side

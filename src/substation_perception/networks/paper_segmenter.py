@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..inference.manifest import Architecture
+from .dmwa import DMWA
 from .head import AnchorHead, Prediction
 from .layers import conv, doubled, separable
 from .segmenter import WireNetwork, mask_heads
@@ -68,7 +69,7 @@ class _PyramidPooling(nn.Module):
 
 class PaperSegmenter(WireNetwork):
     def __init__(self, architecture: Architecture, classes: int) -> None:
-        super().__init__(architecture, attention_width=128)
+        super().__init__(architecture, lambda: DMWA(128), light_width=3)
         self.backbone = nn.ModuleList(
             [
                 nn.Sequential(_unit(3, 16, 3, 2), _unit(16, 32, 3, 2), _Stage(32, 64, 16)),
@@ -89,7 +90,9 @@ class PaperSegmenter(WireNetwork):
     def shallow(self) -> list[nn.Module]:
         return list(self.backbone)[:2]
 
-    def predict(self, x: Tensor, maps: list[list[Tensor]]) -> tuple[Prediction, Tensor]:
+    def predict(self, x: Tensor, light: Tensor | None, maps: list[list[Tensor]]) -> tuple[Prediction, Tensor]:
+        if light is not None:
+            x = x + functional.interpolate(light, scale_factor=4.0)
         features = []
         for stage in self.backbone:
             x = stage(x)

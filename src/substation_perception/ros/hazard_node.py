@@ -31,6 +31,7 @@ class HazardDetector(CameraNode):
             lux_calibration=settings.lux_calibration,
             threads=settings.threads or 1,
             device=settings.device,
+            live=True,
         )
         self.advertise(ALARMS_TOPIC, ALARMS_TYPE, QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL))
         self.send(ALARMS_TOPIC, ALARMS_TYPE, alarm_fields(self.header_now(), (), "SILENT", "No image has come yet."))

@@ -101,9 +101,9 @@ class Player(Node):
                 self._stop.wait(min(due - now, CLOCK_PERIOD))
             if self._stop.is_set():
                 return
-            self._publish(record)
             if sent is not None:
                 sent(record)
+            self._publish(record)
         # A loop keeps the usual gap between its last frame and its first.
         self._stop.wait(
             max(0.02, (time.monotonic() - start) / max(1, max(self._bag.counts[t] for t in self._routes) - 1))

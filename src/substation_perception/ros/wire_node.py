@@ -38,6 +38,7 @@ class WireInspector(CameraNode):
             lux_calibration=settings.lux_calibration,
             threads=settings.threads,
             device=settings.device,
+            live=True,
         )
         self.advertise("/tf", TRANSFORMS, RESULT_QUEUE)
         self._finder = FindServer(self, inspector.locator)

@@ -13,13 +13,14 @@ from ..core.errors import InputError, ModelError
 from .recipe import Recipe
 
 CHECKPOINT_FORMAT = 1
-MAY_CHANGE_ON_RESUME = {"steps", "validate_every", "patience", "credits"}
+MAY_CHANGE_ON_RESUME = {"steps", "validate_every", "patience", "int8", "credits"}
 
 
 @dataclass
 class Progress:
     step: int = 0
     best_fitness: float = -1.0
+    best_step: int = 0
     validations_without_gain: int = 0
 
 

@@ -13,6 +13,7 @@ from .mask_loss import attention_smoothness, mask_losses
 from .recipe import Recipe
 
 MAX_GRADIENT = 10.0
+CPU_HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
 
 def losses(prediction: Prediction, batch: Batch, recipe: Recipe) -> dict[str, Tensor]:
@@ -26,7 +27,7 @@ def losses(prediction: Prediction, batch: Batch, recipe: Recipe) -> dict[str, Te
 
 def plain_gradient(network: nn.Module, batch: Batch, recipe: Recipe) -> dict[str, float]:
     """Leaves the gradient in the parameters, and returns the loss's terms."""
-    with torch.autocast(batch.boxes.device.type, torch.bfloat16, enabled=batch.boxes.is_cuda):
+    with torch.autocast(batch.boxes.device.type, torch.bfloat16, enabled=batch.boxes.is_cuda or CPU_HAS_BFLOAT16):
         prediction = network(**batch.inputs)
     terms = losses(prediction, batch, recipe)
     total = torch.stack(list(terms.values())).sum()

@@ -1,7 +1,6 @@
 """A training run, from a recipe to a model folder."""
 
 import copy
-import shutil
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import islice
@@ -14,23 +13,22 @@ from tqdm import tqdm
 
 from ..core.errors import InputError
 from ..datasets.example import Split
-from ..inference.manifest import CARD
+from ..networks.catalog import build_network
 from .batches import Batch, Batches
-from .card import model_card
 from .checkpoint import Progress, load_checkpoint, save_checkpoint
-from .export import build_network, write_model
 from .gradients import meta_gradient, plain_gradient
+from .keeper import FOLDERS, Keeper
 from .recipe import Recipe, Source
 from .sources import read_sources
 from .start import build_optimizer, first_manifest, frozen_layers, initialize
 from .team import Team
-from .validation import validate
 
 CHECKPOINT = "checkpoint.safetensors"
 CHECKPOINT_EVERY = 100
 WARM_UP_STEPS = 100
 DECAY_SHARE = 0.5
-AVERAGING = 0.997
+AVERAGING = 9
+"""The model that is kept averages the weights over about the last ninth of the steps."""
 
 
 def rate_share(step: int, steps: int) -> float:
@@ -46,7 +44,7 @@ class Run:
             raise InputError("no CUDA GPU is available to torch: use --device cpu")
         self.recipe, self.out, self.team = recipe, out, Team(device)
         resumed = self.team.from_leader((out / CHECKPOINT).exists())
-        if not resumed and any((out / name).exists() for name in ("model", "candidate", "replaced")):
+        if not resumed and any((out / name).exists() for name in FOLDERS):
             raise InputError(f"{out} already holds a model: choose a new --out")
         training, validation = read_sources(recipe, data, fold)
         self.manifest = first_manifest(recipe, training)
@@ -55,11 +53,12 @@ class Run:
             return replace(split, classes=self.manifest.classes) if source.background else split
 
         self.batches = Batches(recipe, list(map(widened, recipe.sources, training)), self.manifest.classes)
-        self.validation_splits = {
+        validation_splits = {
             source.path: widened(source, split)
             for source, split in zip(recipe.sources, validation, strict=True)
             if split
         }
+        self._keeper = Keeper(recipe, validation_splits, out)
 
         torch.manual_seed(recipe.seed)
         self.network = build_network(self.manifest)
@@ -103,7 +102,9 @@ class Run:
                     self.save()
         if progress.best_fitness < 0:
             self._keep_if_best()
-        return self.out / "model"
+        if team.leads and recipe.int8:
+            self._keeper.quantize(self.batches, progress.best_step)
+        return self._keeper.best
 
     def save(self) -> None:
         if self.team.leads:
@@ -127,10 +128,9 @@ class Run:
 
     @torch.no_grad()
     def _update_average(self) -> None:
-        keep = min(AVERAGING, self.progress.step / (self.progress.step + 9))
         for mean, value in zip(self.average.state_dict().values(), self.network.state_dict().values(), strict=True):
             if mean.is_floating_point():
-                mean.lerp_(value, 1 - keep)
+                mean.lerp_(value, AVERAGING / (self.progress.step + AVERAGING))
 
     def _keep_if_best(self) -> dict[str, float]:
         figures = self._validate() if self.team.leads else {}
@@ -138,25 +138,12 @@ class Run:
         return figures
 
     def _validate(self) -> dict[str, float]:
-        progress, (candidate, best, replaced) = (
-            self.progress,
-            (self.out / name for name in ("candidate", "model", "replaced")),
-        )
-        manifest = write_model(self.average, self.manifest, candidate)
-        validation = validate(candidate, self.validation_splits, torch.get_num_threads())
+        progress = self.progress
+        validation = self._keeper.try_out(self.average, self.manifest)
         gained = validation.fitness > progress.best_fitness
         progress.validations_without_gain = 0 if gained else progress.validations_without_gain + 1
         if validation.fitness >= progress.best_fitness:  # A small split often ties; the longer-trained model wins.
-            progress.best_fitness = validation.fitness
-            manifest = manifest.changed(thresholds=manifest.thresholds | validation.thresholds)
-            manifest.write(candidate)
-            (candidate / CARD).write_text(
-                model_card(manifest, self.recipe, validation, progress.step), encoding="utf-8"
-            )
-            shutil.rmtree(replaced, ignore_errors=True)
-            if best.exists():
-                best.rename(replaced)
-            candidate.rename(best)
-        for folder in (candidate, replaced):
-            shutil.rmtree(folder, ignore_errors=True)
+            progress.best_fitness, progress.best_step = validation.fitness, progress.step
+            self._keeper.keep(validation, progress.step)
+        self._keeper.tidy()
         return validation.figures

@@ -34,11 +34,14 @@ class Augmentation(Settings):
 
     mosaic: float = Field(default=0.2, ge=0, le=1, description="Four images in one.")
     mixup: float = Field(default=0.0, ge=0, le=1, description="Two images blended.")
+    paste: float = Field(default=0.0, ge=0, le=1, description="Hazards: a boxed object set small into another scene.")
+    lamps: float = Field(default=0.0, ge=0, le=1, description="Lamps and their glare, which are not fire.")
     hue: float = Field(default=0.02, ge=0, le=0.5, description="Largest turn of the hue, as a share of the circle.")
     dark: float = Field(default=0.15, ge=0, le=1, description="Under-exposure with sensor noise.")
     glare: float = Field(default=0.12, ge=0, le=1, description="Over-exposure.")
     uneven: float = Field(default=0.08, ge=0, le=1, description="A headlamp's fall-off, or hard shadows.")
     blur: float = Field(default=0.05, ge=0, le=1, description="Motion blur.")
+    processing: float = Field(default=0.0, ge=0, le=1, description="A camera's sharpening, black level and JPEG.")
     monochrome: float = Field(default=0.04, ge=0, le=1, description="One channel, as from an infrared camera.")
 
 
@@ -80,6 +83,7 @@ class Recipe(Settings):
     folds: int = Field(default=1, ge=1, le=100, description="Above 1: cross-validate over `train` and `val` together.")
     validate_every: int = Field(default=1000, ge=1, description="Steps between validations.")
     patience: int = Field(default=0, ge=0, description="Stop after this many validations without a gain; 0 never.")
+    int8: bool = Field(default=True, description="Quantise the final graph, if no `val` figure loses 0.01 by it.")
     seed: int = Field(default=0, ge=0, description="Seeds the weights and every batch.")
     credits: str = Field(default="", description="Markdown for the model card: where the data came from.")
 

@@ -11,7 +11,7 @@ from ..core.resources import shipped_model
 from ..datasets.example import Split
 from ..inference.manifest import Manifest, read_manifest
 from ..networks.backbone import Backbone
-from .export import Network, read_weights
+from ..networks.catalog import Network, read_weights
 from .recipe import Recipe
 
 UNFITTED_THRESHOLD = 0.4

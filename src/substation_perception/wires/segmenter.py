@@ -1,19 +1,21 @@
 """Wire masks and damage in one image."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from ..core.arrays import Floats, Image, Mask
+from ..core.geometry import pixel_positions
 from ..core.region import Region
 from ..core.result import Damage, Detection
-from ..core.segmentation import Segmentation, damage_regions
+from ..core.segmentation import EDGE, LEVELS_PER_LOGIT, Segmentation, damage_regions
 from ..inference.boxes import class_thresholds, detections
 from ..inference.inputs import network_size, resized, wire_inputs
 from ..inference.manifest import read_manifest
-from ..inference.runtime import Device, Runtime
+from ..inference.runtime import Device, open_runtime
 
 MIN_MASK_SHARE = 0.03
 """A damage mask that fills less of its box than this gives way to the wire's pixels in the box, or to the box."""
@@ -26,9 +28,9 @@ SUSPECT_LOGIT, MIN_SUSPECT_CELLS = 0.0, 4
 
 
 class WireSegmenter:
-    def __init__(self, model: Path, threads: int = 0, device: Device = "cpu") -> None:
+    def __init__(self, model: Path, threads: int = 0, device: Device = "cpu", live: bool = False) -> None:
         self.manifest = read_manifest(model, "wires")
-        self._runtime = Runtime(model, self.manifest, threads, device)
+        self._runtime = open_runtime(model, self.manifest, threads, device, live)
 
     def segment(self, rgb: Image, lux: float, strength: float, min_score: float | None = None) -> Segmentation:
         """Enhance by `strength`, then segment.
@@ -38,46 +40,68 @@ class WireSegmenter:
         height, width = rgb.shape[:2]
         size = network_size(width, height, self.manifest.size, enlarge=False)
         outputs = self._runtime.run(wire_inputs(resized(rgb, size), lux, strength))
-        native, damage_logits = _without_doubtful_pieces(outputs["wire"][0]), outputs["damage"][0]
-        logits = native if size == (width, height) else cv2.resize(native, (width, height))
-        wire = logits > 0
+        native, damage_field = _without_doubtful_pieces(unfolded(outputs["wire"])), unfolded(outputs["damage"])
+        field = native if size == (width, height) else cv2.resize(native, (width, height))
+        wire = field > int(EDGE)
 
         own, asked = class_thresholds(self.manifest), class_thresholds(self.manifest, min_score)
         found = detections(outputs, self.manifest, np.minimum(SUSPECT_SHARE * own, asked), size, (width, height))
-        damage = [Damage(hit.label, hit.score, hit.box, _region(hit, damage_logits, wire)) for hit in found]
+        damage = [Damage(hit.label, hit.score, hit.box, _region(hit, damage_field, wire)) for hit in found]
 
         def above(thresholds: Floats) -> tuple[Damage, ...]:
             return tuple(hit for hit in damage if hit.score >= thresholds[self.manifest.classes.index(hit.label)])
 
         certain = above(own)
         suspected = tuple(hit for hit in above(SUSPECT_SHARE * own) if hit not in certain)
-        marked = (damage_logits > SUSPECT_LOGIT) & (native[::2, ::2] > 0)
-        if np.count_nonzero(marked) >= MIN_SUSPECT_CELLS:
-            full = cv2.resize(marked.view(np.uint8), (width, height), interpolation=cv2.INTER_NEAREST).view(bool)
-            least = MIN_SUSPECT_CELLS * full.size / marked.size
-            suspected += tuple(patch for patch in damage_regions(full) if len(patch.region.pixels) >= least)
-        return Segmentation(wire, logits, outputs["insulated"][0], above(asked), certain, suspected)
+        marked = damage_field > int(EDGE + LEVELS_PER_LOGIT * SUSPECT_LOGIT)
+        if marked.any():
+            suspected += _patches(marked & (native[::2, ::2] > int(EDGE)), (height, width))
+        return Segmentation(wire, field, outputs["insulated"][..., 0].copy(), above(asked), certain, suspected)
 
 
-def _without_doubtful_pieces(logits: Floats) -> Floats:
-    """Changes `logits` in place."""
-    mask, flat = logits > 0, logits.ravel()
-    count, labels = cv2.connectedComponents(mask.view(np.uint8))
-    pixels = np.flatnonzero(mask)
-    pieces = labels.ravel()[pixels]
-    sure = np.bincount(pieces, flat[pixels] > SURE_LOGIT, count) >= MIN_SURE_PIXELS
-    flat[pixels[~sure[pieces]]] = -1
-    return logits
+def unfolded(cells: Floats) -> Image:
+    """From the logits of h×w cells of S×S pixels to one picture of bytes."""
+    rows, columns, count = cells.shape
+    side, flat = math.isqrt(count), cells.reshape(rows, -1)
+    levels = cv2.addWeighted(flat, LEVELS_PER_LOGIT, flat, 0, EDGE, dtype=cv2.CV_8U)
+    # Each row of a cell moves as one number.
+    strips = cv2.split(levels.view(f"i{side}").reshape(rows, columns, side))
+    return np.stack(strips, 1).view(np.uint8).reshape(rows * side, columns * side)
 
 
-def _region(hit: Detection, damage_logits: Floats, wire: Mask) -> Region:
+def _without_doubtful_pieces(field: Image) -> Image:
+    """Changes `field` in place."""
+    outlines, hierarchy = cv2.findContours((field > int(EDGE)).view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    for index, outline in enumerate(outlines):
+        if hierarchy[0, index, 3] < 0:
+            left, top, width, height = cv2.boundingRect(outline)
+            window, piece = field[top : top + height, left : left + width], np.zeros((height, width), np.uint8)
+            cv2.drawContours(piece, outlines, index, (1,), cv2.FILLED, cv2.LINE_8, hierarchy, 1, (-left, -top))
+            sure = piece.view(bool) & (window > int(EDGE + LEVELS_PER_LOGIT * SURE_LOGIT))
+            if np.count_nonzero(sure) < MIN_SURE_PIXELS:
+                window[piece.view(bool)] = EDGE - LEVELS_PER_LOGIT
+    return field
+
+
+def _patches(marked: Mask, shape: tuple[int, int]) -> tuple[Damage, ...]:
+    """The patches of a mask at the network's resolution, as damage in an image of `shape`."""
+    scale, patches = np.divide(shape, marked.shape)[::-1], []
+    for patch in damage_regions(marked):
+        if len(patch.region.pixels) >= MIN_SUSPECT_CELLS:
+            x, y = ((pixel_positions(patch.region.pixels, marked.shape[1]) + 0.5) * scale).astype(int).T
+            box = tuple((np.reshape(patch.box, (2, 2)) * scale).ravel().tolist())
+            patches.append(replace(patch, box=box, region=Region(y * shape[1] + x, shape)))
+    return tuple(patches)
+
+
+def _region(hit: Detection, damage_field: Image, wire: Mask) -> Region:
     height, width = wire.shape
     left, top, right, bottom = int(hit.box[0]), int(hit.box[1]), math.ceil(hit.box[2]), math.ceil(hit.box[3])
-    across, down = damage_logits.shape[1] / width, damage_logits.shape[0] / height
-    to_logits = np.array([[across, 0, (left + 0.5) * across - 0.5], [0, down, (top + 0.5) * down - 0.5]])
+    across, down = damage_field.shape[1] / width, damage_field.shape[0] / height
+    to_field = np.array([[across, 0, (left + 0.5) * across - 0.5], [0, down, (top + 0.5) * down - 0.5]])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     size = (right - left, bottom - top)
-    damaged = cv2.warpAffine(damage_logits, to_logits, size, flags=flags, borderMode=cv2.BORDER_REPLICATE) > 0
+    damaged = cv2.warpAffine(damage_field, to_field, size, flags=flags, borderMode=cv2.BORDER_REPLICATE) > int(EDGE)
     choices = (damaged, wire[top:bottom, left:right], np.ones_like(damaged))
     rows, columns = np.nonzero(next(mask for mask in choices if mask.mean() >= MIN_MASK_SHARE))
     return Region((rows + top) * width + columns + left, (height, width))
