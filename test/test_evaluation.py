@@ -13,7 +13,7 @@ from substation_perception.core.resources import shipped_model
 from substation_perception.core.result import Alarm, Detection, Lighting
 from substation_perception.evaluation.judge import Outcome, judge
 from substation_perception.evaluation.metrics import summarize
-from substation_perception.evaluation.relight import relight
+from substation_perception.evaluation.relight import NIGHT, relight
 from substation_perception.evaluation.truth import Truth
 from substation_perception.io.images import write_image
 from substation_perception.simulation.world import Flaw
@@ -107,6 +107,15 @@ def test_relighting_is_the_reference_one(condition):
     assert np.array_equal(relight(SEEN.rgb, condition, 3), reference(SEEN.rgb[..., ::-1], condition, 3)[..., ::-1])
 
 
+@pytest.mark.parametrize("condition", NIGHT)
+def test_a_night_condition_repeats_exactly_and_darkens(condition):
+    night = relight(SEEN.rgb, condition, 3)
+    assert np.array_equal(night, relight(SEEN.rgb, condition, 3))
+    assert (night.shape, night.dtype) == (SEEN.rgb.shape, np.uint8)
+    assert 0 < night.mean() < SEEN.rgb.mean()
+    assert np.ptp(night, axis=2).any() == (condition != "infrared")
+
+
 def evaluated(substation, out, *arguments):
     status, errors = substation("evaluate", *arguments, "--out", out)
     return status, errors, json.loads((out / "metrics.json").read_text())
@@ -141,10 +150,9 @@ def test_exported_frames_come_back_as_truth_and_as_training_data(bag, tmp_path, 
     assert (checked["wires"]["iou"], checked["notes"]) == (0.75, [])
     small = ("--set", "steps=2", "--set", "batch=2", "--set", "crop=96")
     assert substation("train", "finetune_wires", "--data", labels, "--out", tmp_path / "run", *small)[0] == 0
-    _, _, both = evaluated(
-        substation, tmp_path / "both", labels, "--tasks", "wires", "--compare", tmp_path / "run/model", "--relight"
-    )
-    assert set(both["comparison"]["relight"]) == {"dark", "glare"}
+    options = ("--tasks", "wires", "--compare", tmp_path / "run/model", "--relight", "--night")
+    _, _, both = evaluated(substation, tmp_path / "both", labels, *options)
+    assert set(both["comparison"]["relight"]) == {"dark", "glare", *NIGHT}
     assert both["comparison"]["wires"]["iou"] != both["wires"]["iou"] == 1
 
 
