@@ -98,22 +98,25 @@ class Builder:
             material = "insulated" if rng.random() < 0.88 else self._pick("stranded", "rope")
             wire = self._wire(axis, self._radius(width, depth), material)
             rods.append(self._damaged(wire, int(rng.random() < 0.12 and width > 6)))
-            for end in (axis, axis[::-1]) if rng.random() < 0.65 else ():
+            for end in (axis, axis[::-1]) if rng.random() < 0.8 else ():
                 rods += self._terminal(end, wire.radius)
         return self._world(backdrop, 1.03, rods)
 
     def _terminal(self, axis: Floats, radius: float) -> list[Rod]:
         """The pin or bared end of a cable, often behind a plastic sleeve. Neither is wire, nor damage."""
         rng, steps = self.rng, radius * np.linspace(0, 1, 12)[:, None] * unit(axis[-1] - axis[-2])
-        sleeve = axis[-1] + steps * (rng.uniform(2.5, 5) if rng.random() < 0.75 else 0.01)
-        metal = rng.uniform(90, 230) * np.array([1, 0.66, 0.45] if rng.random() < 0.25 else [1, 1, 1])
-        pin, ridges = sleeve[-1] + steps * rng.uniform(3, 7), rng.uniform(0.8, 1.1, 12)
-        plastic = rng.choice(
-            [(25, 25, 28), (30, 30, 30), (40, 55, 170), (190, 40, 40), (220, 190, 50), (170, 170, 170)]
-        )
+        bared = rng.random() < 0.3
+        sleeve = axis[-1] + steps * (0.01 if bared else rng.uniform(2.5, 5.5))
+        copper = rng.random() < (0.75 if bared else 0.08)
+        metal = rng.uniform(110, 250) * np.array([1, rng.uniform(0.4, 0.7), rng.uniform(0.3, 0.5)] if copper else 1)
+        bend = steps[:, [1, 0, 2]] * (1, -1, 0) * np.linspace(0, rng.normal(0, 1.2 * bared), 12)[:, None]
+        pin, ridges = sleeve[-1] + steps * rng.uniform(3, 8) + bend, rng.uniform(0.75, 1.15, 12)
+        black, white = np.full(3, rng.uniform(15, 70)), np.full(3, rng.uniform(150, 235))
+        plastic = rng.choice([black, black, black, white, (40, 55, 170), (190, 40, 40), (220, 190, 50)])
+        taper = np.interp(range(12), (0, 1, rng.uniform(4, 10), 11), (rng.uniform(0.6, 1), 1, 1, rng.uniform(0.4, 1)))
         return [
-            Rod(pin, radius * rng.uniform(0.45, 0.8), "metal", metal, self._seed(), profile=ridges),
-            Rod(sleeve, radius * rng.uniform(1.05, 1.5), "metal", plastic * rng.uniform(0.7, 1.2), self._seed()),
+            Rod(pin, radius * rng.uniform(0.45, 0.9), "crimped", metal * np.ones(3), self._seed(), profile=ridges),
+            Rod(sleeve, radius * rng.uniform(1.05, 1.6), "plastic", plastic, self._seed(), profile=taper),
         ]
 
     def _close_up(self) -> World:

@@ -86,6 +86,15 @@ def _smooth(skin: Skin, colour: Floats, rng: Generator) -> Floats:
     return skin.lit(colour, rng, rng.uniform(20, 110))
 
 
+def _crimped(skin: Skin, colour: Floats, rng: Generator) -> Floats:
+    dents = surface_noise(skin.u * rng.uniform(0.7, 1.6), skin.angle, rng)
+    return skin.lit(colour, rng, rng.uniform(0, 110), (1 + rng.uniform(0, 0.4) * dents).clip(0.2))
+
+
+def _plastic(skin: Skin, colour: Floats, rng: Generator) -> Floats:
+    return skin.lit(colour, rng, 70 * rng.random() ** 3, 1 + 0.08 * surface_noise(skin.u, skin.angle, rng))
+
+
 def _porcelain(skin: Skin, colour: Floats, rng: Generator) -> Floats:
     return skin.lit(colour, rng, rng.uniform(20, 90), 0.4 + 0.7 * skin.radius_pixels / skin.radius_pixels.max())
 
@@ -97,6 +106,8 @@ MATERIALS = {
     "beam": _beam,
     "bark": _bark,
     "metal": _smooth,
+    "crimped": _crimped,
+    "plastic": _plastic,
     "porcelain": _porcelain,
 }
 

@@ -15,13 +15,7 @@ from ..io.images import read_image
 from ..lighting.lux import estimate_lux
 from ..lighting.retinex import enhancement_strength
 from ..wires.segmenter import WireSegmenter
-
-THRESHOLD_LIMITS = (0.2, 0.7)
-SHARE_FLAGGED = 0.9
-MIN_BOXES = 15
-"""A class with fewer in a split keeps the threshold that it had."""
-CLEAN_SHARE_FLAGGED, MIN_CLEAN_IMAGES = 0.01, 30
-"""For each class."""
+from .thresholds import Thresholds
 
 
 @dataclass
@@ -35,14 +29,10 @@ class Validation:
 
 
 def validate(model: Path, splits: dict[str, Split], threads: int = 0) -> Validation:
-    """mAP50 and wire IoU for each split that labels them, and each class's threshold.
-
-    That is the threshold of its best F1, or a lower one if that flags too few of its images; the lowest of all
-    splits holds. It is then raised until the class flags few enough of any split's images that have no box at all.
-    """
+    """mAP50 and wire IoU for each split that labels them, and each class's threshold."""
     manifest = read_manifest(model)
     network = (WireSegmenter if manifest.task == "wires" else HazardDetector)(model, threads)
-    validation, floors = Validation(), dict[str, float]()
+    validation, thresholds = Validation(), Thresholds()
     for name, split in splits.items():
         classes = [label for label in split.classes if label in manifest.classes]
         truth, found, overlaps = [], [], []
@@ -58,19 +48,8 @@ def validate(model: Path, splits: dict[str, Split], threads: int = 0) -> Validat
         scores = class_scores(truth, found, classes)
         if scores:
             validation.figures[f"{name}: mAP50"] = float(np.mean([score.ap50 for score in scores.values()]))
-        clean = np.array([not boxes for boxes in truth])
-        for label in classes:
-            tops = np.array([max((hit.score for hit in hits if hit.label == label), default=0.0) for hits in found])
-            if label in scores and scores[label].truths >= MIN_BOXES:
-                showing = tops[[any(box.label == label for box in boxes) for boxes in truth]]
-                wanted = min(scores[label].best_threshold(), float(np.quantile(showing, 1 - SHARE_FLAGGED)))
-                validation.thresholds[label] = min(wanted, validation.thresholds.get(label, 1.0))
-            if clean.sum() >= MIN_CLEAN_IMAGES:
-                floors[label] = max(floors.get(label, 0.0), float(np.quantile(tops[clean], 1 - CLEAN_SHARE_FLAGGED)))
-    for label, threshold in validation.thresholds.items():
-        validation.thresholds[label] = round(
-            float(np.clip(max(threshold, floors.get(label, 0.0)), *THRESHOLD_LIMITS)), 3
-        )
+        thresholds.add_split(truth, found, classes, scores)
+    validation.thresholds = thresholds.fitted()
     return validation
 
 

@@ -1,0 +1,45 @@
+"""Each class's threshold, from a model's detections on validation data."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..core.result import Detection
+from ..evaluation.overlap import ClassScore
+
+LIMITS, RESOLUTION = (0.2, 0.7), 0.001
+SHARE_FLAGGED = 0.9
+MIN_BOXES = 15
+"""A class with fewer in a split keeps the threshold that it had."""
+CLEAN_SHARE_FLAGGED, MIN_CLEAN_IMAGES = 0.01, 30
+"""For each class."""
+Images = Sequence[Sequence[Detection]]
+
+
+class Thresholds:
+    """That of a class's best F1, or a lower one if that flags too few of its images; the lowest of all splits holds.
+
+    It is then raised until the class flags few enough of any split's images that have no box at all.
+    """
+
+    def __init__(self) -> None:
+        self._wanted: dict[str, float] = {}
+        self._floors: dict[str, float] = {}
+
+    def add_split(self, truth: Images, found: Images, classes: Sequence[str], scores: dict[str, ClassScore]) -> None:
+        clean = np.array([not boxes for boxes in truth])
+        for label in classes:
+            tops = np.array([max((hit.score for hit in hits if hit.label == label), default=0.0) for hits in found])
+            if label in scores and scores[label].truths >= MIN_BOXES:
+                showing = tops[[any(box.label == label for box in boxes) for boxes in truth]]
+                wanted = min(scores[label].best_threshold(), float(np.quantile(showing, 1 - SHARE_FLAGGED)))
+                self._wanted[label] = min(wanted, self._wanted.get(label, 1.0))
+            if clean.sum() >= MIN_CLEAN_IMAGES:
+                floor = float(np.quantile(tops[clean], 1 - CLEAN_SHARE_FLAGGED, method="higher")) + RESOLUTION
+                self._floors[label] = max(floor, self._floors.get(label, 0.0))
+
+    def fitted(self) -> dict[str, float]:
+        return {
+            label: round(float(np.clip(max(wanted, self._floors.get(label, 0.0)), *LIMITS)), 3)
+            for label, wanted in self._wanted.items()
+        }
