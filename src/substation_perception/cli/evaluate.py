@@ -142,4 +142,7 @@ def _evaluate_all(jobs: list[Job], at_once: int) -> list[Evaluated]:
     threads = jobs[0].inspector["threads"] or max(1, usable_cores() // at_once)
     jobs = [replace(job, inspector=job.inspector | {"threads": threads}, progress=False) for job in jobs]
     with multiprocessing.get_context("spawn").Pool(at_once, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
-        return list(tqdm(pool.imap(evaluate, jobs), total=len(jobs), unit="run", leave=False, disable=None))
+        done = list(tqdm(pool.imap(evaluate, jobs), total=len(jobs), unit="run", leave=False, disable=None))
+        pool.close()  # Leaving the block would kill the workers before they have released their semaphores.
+        pool.join()
+    return done
