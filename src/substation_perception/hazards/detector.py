@@ -2,23 +2,33 @@
 
 from pathlib import Path
 
+import cv2
+
 from ..core.arrays import Image
 from ..core.result import Detection
-from ..inference.boxes import class_thresholds, detections
+from ..inference.boxes import class_thresholds, detections, view_of
 from ..inference.inputs import hazard_inputs, network_size, resized
 from ..inference.manifest import read_manifest
 from ..inference.runtime import Device, open_runtime
+
+SECOND_ZOOM = 0.73
+"""The network also sees the image mirrored, at this share of its size. Its two answers err differently."""
+LOWEST_VOTE = 0.02
 
 
 class HazardDetector:
     def __init__(self, model: Path, threads: int = 0, device: Device = "cpu", live: bool = False) -> None:
         self.manifest = read_manifest(model, "hazards")
-        self._runtime = open_runtime(model, self.manifest, threads, device, live)
+        self._first, self._second = (open_runtime(model, self.manifest, threads, device, live) for _ in range(2))
 
     def detect(self, rgb: Image, min_score: float | None = None) -> tuple[Detection, ...]:
         """`min_score` replaces the model's thresholds."""
-        height, width = rgb.shape[:2]
-        size = network_size(width, height, self.manifest.size, enlarge=True)
-        outputs = self._runtime.run(hazard_inputs(resized(rgb, size), self.manifest.architecture))
-        thresholds = class_thresholds(self.manifest, min_score)
-        return tuple(detections(outputs, self.manifest, thresholds, size, (width, height)))
+        manifest, image = self.manifest, (rgb.shape[1], rgb.shape[0])
+        size, smaller = (network_size(*image, round(manifest.size * zoom), enlarge=True) for zoom in (1, SECOND_ZOOM))
+        whole = resized(rgb, size)
+        first = self._first.run(hazard_inputs(whole, manifest.architecture))
+        second = self._second.run(hazard_inputs(cv2.flip(resized(whole, smaller), 1), manifest.architecture))
+        thresholds = class_thresholds(manifest, min_score)
+        lowest = min(LOWEST_VOTE, float(thresholds.min()))
+        views = [view_of(first, lowest, size, image), view_of(second, lowest, smaller, image, mirrored=True)]
+        return tuple(detections(views, manifest, thresholds))

@@ -1,41 +1,86 @@
 """From a network's scored boxes to detections."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
-from ..core.arrays import Floats
+from ..core.arrays import Floats, Indices
 from ..core.result import Detection
 from .manifest import Manifest
 
 MAX_OVERLAP = 0.5
 MAX_CANDIDATES = 1000
 MAX_DETECTIONS = 100
+MIN_VOTING_SIDE = 24
+"""A view that shows a box smaller than this, in its own pixels, has no say against it."""
 
 
-def detections(
-    outputs: dict[str, Floats],
-    manifest: Manifest,
-    thresholds: Floats,
-    network: tuple[int, int],
-    image: tuple[int, int],
-) -> list[Detection]:
-    """Best first, in pixels of the image. `network` and `image` are each a width and a height."""
-    anchors, classes = np.divmod(np.flatnonzero(outputs["scores"] >= float(thresholds.min())), len(thresholds))
-    passed = outputs["scores"][anchors, classes] >= thresholds[classes]
-    anchors, classes = anchors[passed], classes[passed]
-    if not len(anchors):
+@dataclass(frozen=True, eq=False)
+class View:
+    """The best boxes from one run of a network, by their corners in the image."""
+
+    corners: Floats
+    scores: Floats
+    classes: Indices
+    zoom: float
+    """The network's pixels in one of the image's."""
+
+
+def view_of(
+    outputs: dict[str, Floats], lowest: float, network: tuple[int, int], image: tuple[int, int], mirrored: bool = False
+) -> View:
+    """`network` and `image` are each a width and a height."""
+    passed = np.flatnonzero(outputs["scores"] >= lowest)
+    best = passed[np.argsort(-outputs["scores"].ravel()[passed], kind="stable")[:MAX_CANDIDATES]]
+    anchors, classes = np.divmod(best, outputs["scores"].shape[1])
+    corners = (outputs["boxes"][anchors].reshape(-1, 2, 2) * np.divide(image, network)).clip(0, image).reshape(-1, 4)
+    if mirrored:
+        corners[:, ::2] = image[0] - corners[:, 2::-2]
+    return View(corners, outputs["scores"][anchors, classes], classes, network[0] / image[0])
+
+
+def detections(views: Sequence[View], manifest: Manifest, thresholds: Floats) -> list[Detection]:
+    """Best first. Each has the mean of the views' scores for it, and of their boxes weighted by those."""
+    if not any(len(view.scores) and view.scores[0] >= thresholds.min() for view in views):
         return []
-    scores = outputs["scores"][anchors, classes]
-    best = np.argsort(-scores, kind="stable")[:MAX_CANDIDATES]
-    classes, scores = classes[best], scores[best]
-    corners = (outputs["boxes"][anchors[best]].reshape(-1, 2, 2) * np.divide(image, network)).clip(0, image)
-    sizes = corners[:, 1] - corners[:, 0]
-    kept = cv2.dnn.NMSBoxesBatched(np.hstack([corners[:, 0], sizes]), scores, classes.astype(np.int32), 0, MAX_OVERLAP)
+    corners = np.concatenate([view.corners for view in views])
+    scores, classes = np.concatenate([v.scores for v in views]), np.concatenate([v.classes for v in views])
+    sizes = corners[:, 2:] - corners[:, :2]
+    passed = np.flatnonzero((scores >= thresholds[classes]) & (sizes >= 1).all(1))
+    boxes = np.hstack([corners[passed, :2], sizes[passed]])
+    kept = cv2.dnn.NMSBoxesBatched(boxes, scores[passed], classes[passed].astype(np.int32), 0, MAX_OVERLAP)
+    best = passed[np.asarray(kept, int)[:MAX_DETECTIONS]]
+    corners, scores, classes = corners[best], scores[best], classes[best]
+    if len(views) > 1 and len(best):
+        corners, scores = _voted(views, corners, classes)
     return [
-        Detection(manifest.classes[classes[index]], float(scores[index]), tuple(corners[index].ravel().tolist()))
-        for index in kept
-        if sizes[index].min() >= 1
-    ][:MAX_DETECTIONS]
+        Detection(manifest.classes[classes[index]], float(scores[index]), tuple(corners[index].tolist()))
+        for index in np.argsort(-scores, kind="stable")
+        if scores[index] >= thresholds[classes[index]]
+    ]
+
+
+def _voted(views: Sequence[View], corners: Floats, classes: Indices) -> tuple[Floats, Floats]:
+    """Each candidate counts for the first of the boxes that it overlaps."""
+    area, votes = _areas(corners), np.zeros((len(views), len(corners)))
+    placed = np.zeros_like(corners)
+    for view, vote in zip(views, votes, strict=True):
+        if len(view.scores):
+            low, high = np.maximum(corners[:, None], view.corners), np.minimum(corners[:, None], view.corners)
+            shared = (high[..., 2] - low[..., 0]).clip(0) * (high[..., 3] - low[..., 1]).clip(0)
+            same = shared > MAX_OVERLAP * (area[:, None] + _areas(view.corners) - shared)
+            same &= classes[:, None] == view.classes
+            support = (same & (same.cumsum(0) == 1)) * view.scores
+            vote[:] = support.max(1)
+            placed += vote[:, None] * view.corners[support.argmax(1)]
+    counted = np.array([area * view.zoom**2 >= MIN_VOTING_SIDE**2 for view in views]) | (votes == votes.max(0))
+    return placed / votes.sum(0).clip(1e-30)[:, None], votes.mean(0, where=counted)
+
+
+def _areas(corners: Floats) -> Floats:
+    return (corners[:, 2] - corners[:, 0]) * (corners[:, 3] - corners[:, 1])
 
 
 def class_thresholds(manifest: Manifest, min_score: float | None = None) -> Floats:

@@ -12,7 +12,7 @@ from ..core.geometry import pixel_positions
 from ..core.region import Region
 from ..core.result import Damage, Detection
 from ..core.segmentation import EDGE, LEVELS_PER_LOGIT, Segmentation, damage_regions
-from ..inference.boxes import class_thresholds, detections
+from ..inference.boxes import class_thresholds, detections, view_of
 from ..inference.inputs import network_size, resized, wire_inputs
 from ..inference.manifest import read_manifest
 from ..inference.runtime import Device, open_runtime
@@ -45,7 +45,8 @@ class WireSegmenter:
         wire = field > int(EDGE)
 
         own, asked = class_thresholds(self.manifest), class_thresholds(self.manifest, min_score)
-        found = detections(outputs, self.manifest, np.minimum(SUSPECT_SHARE * own, asked), size, (width, height))
+        lowest = np.minimum(SUSPECT_SHARE * own, asked)
+        found = detections([view_of(outputs, float(lowest.min()), size, (width, height))], self.manifest, lowest)
         damage = [Damage(hit.label, hit.score, hit.box, _region(hit, damage_field, wire)) for hit in found]
 
         def above(thresholds: Floats) -> tuple[Damage, ...]:
