@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..core.arrays import Floats, Indices
+from ..core.arrays import Floats, Indices, Mask
 from ..core.result import Detection
 from .manifest import Manifest
 
@@ -67,16 +67,20 @@ def _voted(views: Sequence[View], corners: Floats, classes: Indices) -> tuple[Fl
     area, votes = _areas(corners), np.zeros((len(views), len(corners)))
     placed = np.zeros_like(corners)
     for view, vote in zip(views, votes, strict=True):
-        if len(view.scores):
-            low, high = np.maximum(corners[:, None], view.corners), np.minimum(corners[:, None], view.corners)
-            shared = (high[..., 2] - low[..., 0]).clip(0) * (high[..., 3] - low[..., 1]).clip(0)
-            same = shared > MAX_OVERLAP * (area[:, None] + _areas(view.corners) - shared)
-            same &= classes[:, None] == view.classes
-            support = (same & (same.cumsum(0) == 1)) * view.scores
-            vote[:] = support.max(1)
-            placed += vote[:, None] * view.corners[support.argmax(1)]
+        alike = (classes[:, None] == view.classes) & _overlapping(corners, view.corners)
+        claimed = np.flatnonzero(alike.any(0))
+        boxes, first = np.unique(alike[:, claimed].argmax(0), return_index=True)
+        vote[boxes] = view.scores[claimed[first]]
+        placed[boxes] += vote[boxes, None] * view.corners[claimed[first]]
     counted = np.array([area * view.zoom**2 >= MIN_VOTING_SIDE**2 for view in views]) | (votes == votes.max(0))
     return placed / votes.sum(0).clip(1e-30)[:, None], votes.mean(0, where=counted)
+
+
+def _overlapping(a: Floats, b: Floats) -> Mask:
+    first, second = a.T.astype(np.float32)[..., None], b.T.astype(np.float32, order="C")
+    width, height = (np.minimum(first[k + 2], second[k + 2]) - np.maximum(first[k], second[k]) for k in (0, 1))
+    either = _areas(a).astype(np.float32)[:, None] + _areas(second.T)
+    return (width > 0) & (width * height > MAX_OVERLAP / (1 + MAX_OVERLAP) * either)
 
 
 def _areas(corners: Floats) -> Floats:
