@@ -6,7 +6,7 @@ size: 640
 crop: 256
 steps: 150
 batch: 5
-learning_rate: 0.00005
+learning_rate: 0.001
 validate_every: 50
 augmentation: {mosaic: 0, dark: 0, glare: 0, uneven: 0, monochrome: 0}
 sources:

@@ -14,9 +14,9 @@ from ..core.arrays import Floats
 from ..networks.segmenter import LEVEL_SPREAD, MEAN_LEVEL
 
 QUANTIZED = ("Conv", "Relu", "Add", "Resize")
-IN_FLOAT = ("branches", "gate", "light_map", "context")
-"""Parts of the names of nodes that are small, or sensitive."""
-CONVOLUTIONS_ONLY = ("attention", "head", "masks")
+IN_FLOAT = ("branches", "gate", "light_map", "context", "tower", "head")
+"""Parts of the names of nodes that are small, or sensitive: bytes would clip the rare peaks from which the head scores."""
+CONVOLUTIONS_ONLY = ("attention", "masks")
 """Their convolutions take bytes and give floats."""
 STACK = 4
 """A range is the mean of the extremes in so many images. One image seldom has damage, and all have outliers."""
