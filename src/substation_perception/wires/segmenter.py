@@ -21,10 +21,10 @@ MIN_MASK_SHARE = 0.03
 """A damage mask that fills less of its box than this gives way to the wire's pixels in the box, or to the box."""
 SURE_LOGIT, MIN_SURE_PIXELS = 2.0, 30
 """A piece of the wire mask is kept only if the network is this sure of this many of its pixels."""
-SUSPECT_SHARE = 0.5
+SUSPECT_SHARE = 0.4
 """Damage is suspected from this share of its threshold."""
-SUSPECT_LOGIT, MIN_SUSPECT_CELLS = 0.0, 4
-"""It is also suspected wherever the damage mask lies on a wire, with or without a box."""
+SUSPECT_LOGIT, MIN_SUSPECT_CELLS = -1.5, 4
+"""It is also suspected wherever the damage mask reaches this on a wire, with or without a box."""
 
 
 class WireSegmenter:
