@@ -29,8 +29,8 @@ credits: |
   ## Use and limits
 
   A starting point for fine-tuning on site, and not a certified fire alarm. No training image shows a hazard inside a
-  substation. Water rests on few photographs and is weak. Animals are mostly close-ups of rats, raccoons, dogs and
-  cats.
+  substation. Smoke is often missed. Water rests on few photographs and is weak. Animals are mostly close-ups of
+  rats, raccoons, dogs and cats.
 
   ## Credits
 
