@@ -26,6 +26,10 @@ class Region:
 
     def to_rle(self) -> dict[str, Any]:
         """The compressed COCO run-length encoding."""
-        mask = np.zeros(self.shape, np.uint8, order="F")
-        mask[np.divmod(self.pixels, self.shape[1])] = 1
-        return {"size": list(self.shape), "counts": coco.encode(mask)["counts"].decode()}
+        height, width = self.shape
+        rows, columns = np.divmod(self.pixels.astype(np.int64), width)
+        order = np.sort(columns * height + rows)
+        starts, ends = order[np.diff(order, prepend=-2) > 1], order[np.diff(order, append=height * width + 1) > 1]
+        runs = np.diff(np.column_stack([starts, ends + 1]).ravel(), prepend=0, append=height * width)
+        plain = {"size": [height, width], "counts": runs if runs[-1] else runs[:-1]}
+        return {"size": [height, width], "counts": coco.frPyObjects(plain, height, width)["counts"].decode()}

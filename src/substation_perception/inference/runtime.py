@@ -16,6 +16,8 @@ Device = Literal["cpu", "cuda"]
 Shapes = tuple[tuple[int, ...], ...]
 MAX_DEFAULT_THREADS = 4
 STEADY_IMAGES, MAX_FIXED_SIZES = 20, 3
+CACHED_KERNELS = 600
+"""Enough for a few image sizes. With OpenVINO's 5000, a folder of many sizes takes most of a gigabyte."""
 CONVERTER = "openvino.tools.ovc"
 """Importing it sends telemetry. The runtime does not need it."""
 
@@ -109,5 +111,6 @@ class CpuRuntime:
             "INFERENCE_NUM_THREADS": self._threads,
             "INFERENCE_PRECISION_HINT": "f32",
             "ENABLE_CPU_PINNING": False,
+            "CPU_RUNTIME_CACHE_CAPACITY": CACHED_KERNELS,
         }
         return _core().compile_model(graph, "CPU", options).create_infer_request()

@@ -8,7 +8,7 @@ import numpy as np
 from ..core.arrays import Floats, Image
 from ..core.camera import Camera
 
-Material = Literal["stranded", "rope", "insulated", "beam", "porcelain", "bark", "metal"]
+Material = Literal["stranded", "rope", "insulated", "beam", "porcelain", "bark", "metal", "crimped", "plastic"]
 
 
 def default_camera(width: int = 640, height: int = 480) -> Camera:

@@ -15,7 +15,7 @@ from ..networks.segmenter import LEVEL_SPREAD, MEAN_LEVEL
 
 QUANTIZED = ("Conv", "Relu", "Add", "Resize")
 IN_FLOAT = ("branches", "gate", "light_map", "context", "tower", "head")
-"""Parts of the names of nodes that are small, or sensitive: bytes would clip the rare peaks from which the head scores."""
+"""Parts of the names of nodes that are small, or sensitive: bytes would clip the peaks that become scores."""
 CONVOLUTIONS_ONLY = ("attention", "masks")
 """Their convolutions take bytes and give floats."""
 STACK = 4
