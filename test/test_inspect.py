@@ -187,9 +187,9 @@ def test_a_full_disk_leaves_whole_lines(bag, tmp_path):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_run_leaves_whole_lines(number, picture, tmp_path):
-    with subprocess.Popen(
-        [*COMMAND, *[picture] * 500, "--out", tmp_path], stderr=subprocess.PIPE, text=True
-    ) as process:
+    # A shell's background job would pass on an ignored SIGINT.
+    command = ["env", "--default-signal=INT", *COMMAND, *[picture] * 500, "--out", tmp_path]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         while process.poll() is None and not (tmp_path / "overlays").exists():
             time.sleep(0.02)
         process.send_signal(number)
