@@ -1,6 +1,7 @@
 """The pictures of a report: each distinct finding, and the worst frames."""
 
 import base64
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import cv2
@@ -11,6 +12,7 @@ from ..core.frame import Frame
 from ..core.geometry import lengths
 from ..core.result import Detection, Result
 from ..hazards.alarms import box_offset
+from ..inference.boxes import box_overlaps
 from ..io.overlay import WHITE, brightened, draw_overlay
 from .judge import Judged, Thresholds
 from .truth import Truth
@@ -51,9 +53,9 @@ def _data_uri(rgb: Image, longest: int) -> str:
     return f"data:image/jpeg;base64,{base64.b64encode(encoded).decode()}"
 
 
-def _overlap(a: Box, b: Box) -> float:
-    shared = max(0.0, min(a[2], b[2]) - max(a[0], b[0])) * max(0.0, min(a[3], b[3]) - max(a[1], b[1]))
-    return shared / ((a[2] - a[0]) * (a[3] - a[1]) + (b[2] - b[0]) * (b[3] - b[1]) - shared)
+def _is_matched(hit: Detection, others: Sequence[Detection]) -> bool:
+    boxes = np.reshape([other.box for other in others if other.label == hit.label], (-1, 4))
+    return bool((box_overlaps(np.array([hit.box]), boxes) >= 0.5).any())
 
 
 @dataclass
@@ -116,9 +118,7 @@ class Gallery:
         ]
         found = [hit for hit in (*shown.hazards, *shown.damage) if hit.label in truth.classes]
         for word, these, those in (("missed", wanted, found), ("false", found, wanted)):
-            lone = [
-                a.label for a in these if not any(a.label == b.label and _overlap(a.box, b.box) >= 0.5 for b in those)
-            ]
+            lone = [hit.label for hit in these if not _is_matched(hit, those)]
             if lone:
                 faults.append((len(lone) / len(these) + 0.01 * len(lone), f"{word}: {', '.join(sorted(set(lone)))}"))
         badness = sum(weight for weight, _ in faults)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from pycocotools import mask as coco
 
-from ..core.arrays import Floats, Indices, Mask
+from ..core.arrays import Floats, Indices
 from ..core.result import Detection
 from .manifest import Manifest
 
@@ -47,10 +48,9 @@ def detections(views: Sequence[View], manifest: Manifest, thresholds: Floats) ->
         return []
     corners = np.concatenate([view.corners for view in views])
     scores, classes = np.concatenate([v.scores for v in views]), np.concatenate([v.classes for v in views])
-    sizes = corners[:, 2:] - corners[:, :2]
-    passed = np.flatnonzero((scores >= thresholds[classes]) & (sizes >= 1).all(1))
-    boxes = np.hstack([corners[passed, :2], sizes[passed]])
-    kept = cv2.dnn.NMSBoxesBatched(boxes, scores[passed], classes[passed].astype(np.int32), 0, MAX_OVERLAP)
+    boxes = _sized(corners)
+    passed = np.flatnonzero((scores >= thresholds[classes]) & (boxes[:, 2:] >= 1).all(1))
+    kept = cv2.dnn.NMSBoxesBatched(boxes[passed], scores[passed], classes[passed].astype(np.int32), 0, MAX_OVERLAP)
     best = passed[np.asarray(kept, int)[:MAX_DETECTIONS]]
     corners, scores, classes = corners[best], scores[best], classes[best]
     if len(views) > 1 and len(best):
@@ -64,10 +64,10 @@ def detections(views: Sequence[View], manifest: Manifest, thresholds: Floats) ->
 
 def _voted(views: Sequence[View], corners: Floats, classes: Indices) -> tuple[Floats, Floats]:
     """Each candidate counts for the first of the boxes that it overlaps."""
-    area, votes = _areas(corners), np.zeros((len(views), len(corners)))
+    area, votes = _sized(corners)[:, 2:].prod(1), np.zeros((len(views), len(corners)))
     placed = np.zeros_like(corners)
     for view, vote in zip(views, votes, strict=True):
-        alike = (classes[:, None] == view.classes) & _overlapping(corners, view.corners)
+        alike = (classes[:, None] == view.classes) & (box_overlaps(corners, view.corners) > MAX_OVERLAP)
         claimed = np.flatnonzero(alike.any(0))
         boxes, first = np.unique(alike[:, claimed].argmax(0), return_index=True)
         vote[boxes] = view.scores[claimed[first]]
@@ -76,15 +76,14 @@ def _voted(views: Sequence[View], corners: Floats, classes: Indices) -> tuple[Fl
     return placed / votes.sum(0).clip(1e-30)[:, None], votes.mean(0, where=counted)
 
 
-def _overlapping(a: Floats, b: Floats) -> Mask:
-    first, second = a.T.astype(np.float32)[..., None], b.T.astype(np.float32, order="C")
-    width, height = (np.minimum(first[k + 2], second[k + 2]) - np.maximum(first[k], second[k]) for k in (0, 1))
-    either = _areas(a).astype(np.float32)[:, None] + _areas(second.T)
-    return (width > 0) & (width * height > MAX_OVERLAP / (1 + MAX_OVERLAP) * either)
+def box_overlaps(a: Floats, b: Floats) -> Floats:
+    """The IoU of each of N×4 corners with each of M×4."""
+    return np.reshape(coco.iou(_sized(a), _sized(b), [False] * len(b)), (len(a), len(b)))
 
 
-def _areas(corners: Floats) -> Floats:
-    return (corners[:, 2] - corners[:, 0]) * (corners[:, 3] - corners[:, 1])
+def _sized(corners: Floats) -> Floats:
+    """As left, top, width and height."""
+    return np.hstack([corners[:, :2], corners[:, 2:] - corners[:, :2]])
 
 
 def class_thresholds(manifest: Manifest, min_score: float | None = None) -> Floats:

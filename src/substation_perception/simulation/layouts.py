@@ -108,14 +108,16 @@ class Builder:
         bared = rng.random() < 0.3
         sleeve = axis[-1] + steps * (0.01 if bared else rng.uniform(2.5, 5.5))
         copper = rng.random() < (0.75 if bared else 0.08)
-        metal = rng.uniform(110, 250) * np.array([1, rng.uniform(0.4, 0.7), rng.uniform(0.3, 0.5)] if copper else 1)
+        metal = rng.uniform(110, 250) * np.array(
+            [1, rng.uniform(0.4, 0.7), rng.uniform(0.3, 0.5)] if copper else [1] * 3
+        )
         bend = steps[:, [1, 0, 2]] * (1, -1, 0) * np.linspace(0, rng.normal(0, 1.2 * bared), 12)[:, None]
         pin, ridges = sleeve[-1] + steps * rng.uniform(3, 8) + bend, rng.uniform(0.75, 1.15, 12)
         black, white = np.full(3, rng.uniform(15, 70)), np.full(3, rng.uniform(150, 235))
         plastic = rng.choice(np.array([black, black, black, white, (40, 55, 170), (190, 40, 40), (220, 190, 50)]))
         taper = np.interp(range(12), (0, 1, rng.uniform(4, 10), 11), (rng.uniform(0.6, 1), 1, 1, rng.uniform(0.4, 1)))
         return [
-            Rod(pin, radius * rng.uniform(0.45, 0.9), "crimped", metal * np.ones(3), self._seed(), profile=ridges),
+            Rod(pin, radius * rng.uniform(0.45, 0.9), "crimped", metal, self._seed(), profile=ridges),
             Rod(sleeve, radius * rng.uniform(1.05, 1.6), "plastic", plastic, self._seed(), profile=taper),
         ]
 

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..core.result import Detection
-from ..evaluation.overlap import ClassScore
+from ..evaluation.overlap import ClassScore, PerImage
 
 LIMITS, RESOLUTION = (0.2, 0.7), 0.001
 SHARE_FLAGGED = 0.9
@@ -13,7 +12,6 @@ MIN_BOXES = 15
 """A class with fewer in a split keeps the threshold that it had."""
 CLEAN_SHARE_FLAGGED, MIN_CLEAN_IMAGES = 0.01, 30
 """For each class."""
-Images = Sequence[Sequence[Detection]]
 
 
 class Thresholds:
@@ -26,7 +24,9 @@ class Thresholds:
         self._wanted: dict[str, float] = {}
         self._floors: dict[str, float] = {}
 
-    def add_split(self, truth: Images, found: Images, classes: Sequence[str], scores: dict[str, ClassScore]) -> None:
+    def add_split(
+        self, truth: PerImage, found: PerImage, classes: Sequence[str], scores: dict[str, ClassScore]
+    ) -> None:
         clean = np.array([not boxes for boxes in truth])
         for label in classes:
             tops = np.array([max((hit.score for hit in hits if hit.label == label), default=0.0) for hits in found])
