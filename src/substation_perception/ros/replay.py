@@ -42,8 +42,9 @@ def replay(job: Job) -> Callable[[Frame], Outcome]:
     heard: dict[int, dict[str, tuple[float, Any]]] = defaultdict(dict)
 
     def hear(topic: str, message: Message) -> None:
-        content = _wire_pixels(message) if topic == "wires/mask" else message
-        heard[stamp_ns(message)].setdefault(topic, (time.monotonic(), content))
+        if not _is_notice(topic, message):
+            content = _wire_pixels(message) if topic == "wires/mask" else message
+            heard[stamp_ns(message)].setdefault(topic, (time.monotonic(), content))
 
     with Bag(job.path) as bag, ros_session(["--ros-args", "-r", f"__ns:={namespace}"]) as stop, ExitStack() as stack:
         # The nodes get the profile's settings as parameters, and listen on their default names.
@@ -77,7 +78,7 @@ def replay(job: Job) -> Callable[[Frame], Outcome]:
         messages = {topic: content for topic, (_, content) in heard[stamp].items()}
         if stamp in sent and all(topic in messages for topic in NEEDED["wires"]):
             result, seconds["wires"] = _with_wires(result, messages), heard[stamp]["grounding/target"][0] - sent[stamp]
-        if stamp in sent and ALARMS_TOPIC in messages and messages[ALARMS_TOPIC].camera_state != "SILENT":
+        if stamp in sent and ALARMS_TOPIC in messages:
             result, seconds["hazards"] = _with_hazards(result, messages), heard[stamp][ALARMS_TOPIC][0] - sent[stamp]
         return Outcome(result, seconds)
 
@@ -90,6 +91,13 @@ def _parameters(job: Job, task: Any, profile: Profile) -> dict[str, Any]:
     files = {"model": str(job.model(task)), "lux_calibration": str(job.inspector["lux_calibration"] or "")}
     settings = profile.stream.model_dump(mode="json") | own.model_dump(mode="json")
     return settings | shared | files | {"min_score": LOWEST_SCORE, "use_sim_time": True}
+
+
+def _is_notice(topic: str, message: Message) -> bool:
+    """A node's word that no image has come answers no frame, though the bag's clock may give it a frame's stamp."""
+    if topic == ALARMS_TOPIC:
+        return bool(message.camera_state == "SILENT")
+    return topic == "grounding/target" and message.refusal_code == RefusalCode.STALE_INPUT.value
 
 
 def _wire_pixels(mask: Message) -> dict[int, Floats]:
