@@ -10,8 +10,10 @@ import streams
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from substation_perception import Camera, GroundingSettings, InputError, locate
+from substation_perception import Camera, Frame, GroundingSettings, InputError, locate
+from substation_perception.core.segmentation import Segmentation
 from substation_perception.io import messages
+from substation_perception.wires.locator import Locator
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 SEEDS = st.integers(0, 2**32)
@@ -54,6 +56,17 @@ def test_any_mask_and_depth(seed, shape):
     damage = random_mask(rng, shape) if rng.random() < 0.4 else None
     chosen = LENIENT.changed(attach_to=rng.choice(("healthy", "damaged")).item())
     check(locate(mask, camera=camera, damage_mask=damage, settings=chosen, **ranges))
+
+
+@settings(max_examples=60)
+@given(SEEDS)
+def test_any_mask_in_glare_whose_depth_lies_elsewhere(seed):
+    rng, shape = np.random.default_rng(seed), (120, 160)
+    mask = random_mask(rng, shape)
+    near = np.roll(cv2.dilate(mask.view(np.uint8), np.ones(rng.integers(1, 9, 2))), rng.integers(-6, 7, 2), (0, 1))
+    depth = (np.where(near, 1, rng.choice((3, np.nan))) + rng.normal(0, 0.002, shape)).astype(np.float32)
+    frame = Frame(np.full((*shape, 3), 255, np.uint8), depth, camera=Camera(160, 120, 200, 200, 80, 60))
+    check(Locator(LENIENT).locate(Segmentation(mask), frame))
 
 
 NUMBERS = st.one_of(st.floats(), st.floats(-300, 300), st.just(200.0))

@@ -21,9 +21,9 @@ MIN_SIGHT_SINE = 0.5
 """A wire seen more nearly end-on than 30° has no usable direction."""
 MAX_RADIUS_CHANGE = 0.35
 ROUNDING_SIGMA = 0.29
+WASHED_OUT_SIGMA = 0.3
+"""Pixels of error in the centre line from each edge that glare may hide."""
 FLATTENING_PER_NOISE, FLATTENING_LIMITS = 30.0, (0.01, 0.15)
-FATTENING_PER_NOISE = 500.0
-"""Pixels of fattening that are assumed even where flying pixels hide it."""
 MAX_GAP = 0.12
 """A target needs measured stations within this distance on both sides."""
 Check = tuple[Mask | bool, RefusalCode, str]
@@ -75,14 +75,13 @@ def assess(survey: Survey, index: int, remembered: Floats, settings: GroundingSe
     misfit = (np.abs(lift.radii - lift.radius) - 0.3 * pixel).clip(0)
     # An edge that runs along a row or column of pixels never reveals where in the pixel it lies.
     edge = survey.edge_sigma**2 + np.square(ROUNDING_SIGMA / (1 + 40 * np.abs(trace.normals).min(1)))
-    misfit = np.hypot(misfit, (np.abs(lift.depth_shift) - 0.5).clip(0) * pixel)
+    edge += WASHED_OUT_SIGMA**2 * wire.washed_out.sum(0)
+    misfit = np.hypot(misfit, (np.abs(lift.overhang[1] - lift.overhang[0]) / 2 - 0.5).clip(0) * pixel)
     side_sigma = np.sqrt(np.square(pixel) * (edge + np.square(trace.scatter / 2)) + np.square(misfit / 2))
     # Sensors that are noisier also flatten the wire's round profile more, which no averaging removes.
     flattening = np.clip(FLATTENING_PER_NOISE * lift.noise, *FLATTENING_LIMITS) * lift.radius
     # Fattening also spreads the nearer depth along a wire that recedes.
-    receding = max(lift.fattening, min(FATTENING_PER_NOISE * lift.noise, 2.0)) * (
-        unit(lift.axis) * lift.directions
-    ).sum(1)
+    receding = max(lift.fattening, lift.usual_fattening) * dots(unit(lift.axis), lift.directions)
     model = (edge + 2 * np.square(receding)) * np.square(pixel) + flattening**2
     depth_sigma = np.sqrt(np.square(lift.depth_sigma * lengths(lift.axis) / lift.axis[:, 2]) + model)
     sigma = np.maximum(depth_sigma, side_sigma)

@@ -11,7 +11,7 @@ import numpy as np
 from ..core.arrays import Floats, Indices, Mask
 from ..core.geometry import arc_lengths, clipped, cross, dots, evenly, lengths, tangents, unit
 from ..core.measurements import Measurements
-from .smoothing import MAD_TO_SIGMA, Fit, bin_medians, distance_to, fit_spline, median, moving_mean, spline_basis
+from .smoothing import MAD_TO_SIGMA, Fit, bin_quantiles, distance_to, fit_spline, median, moving_mean, spline_basis
 from .surroundings import background, outline
 from .tracing import Trace
 
@@ -20,6 +20,7 @@ MIN_BINS = 5
 CORE = 0.75
 """Share of the half-width whose depth is fitted: the rest is too close to the edges."""
 MIN_NOISE = 2e-5
+FATTENING_PER_NOISE, MAX_USUAL_FATTENING = 500.0, 2.0
 _TRIPLES = np.sort(np.random.default_rng(0).random((96, 3)), 1)
 
 
@@ -38,8 +39,8 @@ class Lift:
     measured: Mask
     depth_sigma: Floats
     """Of the fitted depth, in metres."""
-    depth_shift: Floats
-    """Pixels between the wire in the mask and the wire in the depth."""
+    overhang: Floats
+    """2×N: pixels by which the wire in the depth reaches beyond each edge of the mask."""
     fattening: float
     """Pixels by which the depth shows each edge farther out than the mask."""
     noise: float
@@ -47,6 +48,11 @@ class Lift:
     points: Floats
     point_pixels: Indices
     point_stations: Floats
+
+    @property
+    def usual_fattening(self) -> float:
+        """That of a sensor with this noise. Flying pixels may hide it."""
+        return min(FATTENING_PER_NOISE * self.noise, MAX_USUAL_FATTENING)
 
 
 class _TooLittleDepthError(Exception):
@@ -113,7 +119,7 @@ def _lift(trace: Trace, measurements: Measurements, seen: _Evidence) -> Lift:
 
     # First the surface, from each bin's median. `relief` is what one radius makes in inverse depth.
     filled, places, _, sizes = seen.binned(core, seen.inverse)
-    levels = bin_medians(seen.bins[core], seen.inverse[core], seen.bin_count)[0]
+    levels = bin_quantiles(seen.bins[core], seen.inverse[core], seen.bin_count)[0]
     noise = _noise(seen.inverse[core] - levels[seen.bins[core]])
     relief, floor = 0.5 * trace.width / camera.fx * median(levels[filled]), 0.3 * levels[filled].min()
     fit, kept = _robust_fit(places, levels[filled], sizes, seen.spans, 3 * noise + relief)
@@ -150,7 +156,7 @@ def _lift(trace: Trace, measurements: Measurements, seen: _Evidence) -> Lift:
     matched &= spanned[seen.nearest]
     radius, radii, _ = _radius(axis, edges, trace.clear & spanned)
     radii = moving_mean(radii, 3)
-    shift, fattening = outline(trace, measurements.depth, fitted, 4 * noise + 2.5 * relief)
+    overhang, fattening = outline(trace, measurements.depth, fitted, 4 * noise + 2.5 * relief)
     return Lift(
         axis=axis,
         directions=tangents(axis),
@@ -161,7 +167,7 @@ def _lift(trace: Trace, measurements: Measurements, seen: _Evidence) -> Lift:
         measured=measured,
         # Few bins can fit better than their noise allows by luck.
         depth_sigma=fit.sigma(seen.basis) * max(1, noise / max(fit.noise, 1e-12)) * (1 + 3 / len(filled)) / fitted**2,
-        depth_shift=shift,
+        overhang=overhang,
         fattening=fattening,
         noise=noise,
         points=seen.points.compress(matched, 0),

@@ -98,12 +98,12 @@ def median(values: Floats) -> float:
     return float(ordered[len(values) // 2])
 
 
-def bin_medians(bins: Indices, values: Floats, count: int) -> tuple[Floats, Indices]:
-    """The median of the positive `values` in each bin, 0 for an empty one, and how many each holds."""
+def bin_quantiles(bins: Indices, values: Floats, count: int, share: float = 0.5) -> tuple[Floats, Indices]:
+    """That quantile of the positive `values` in each bin, 0 for an empty one, and how many each holds."""
     sizes = np.bincount(bins, minlength=count)
     if not len(values):
         return np.zeros(count), sizes
     span = 2 * values.max()
     ordered = np.sort(bins + values / span)
-    middles = ordered[np.minimum(sizes.cumsum() - (sizes + 1) // 2, len(ordered) - 1)]
-    return (middles - np.arange(count)) * span * (sizes > 0), sizes
+    chosen = ordered[np.minimum(sizes.cumsum() - sizes + (share * sizes).astype(int), len(ordered) - 1)]
+    return (chosen - np.arange(count)) * span * (sizes > 0), sizes

@@ -6,14 +6,15 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from ..core.arrays import Floats, Indices, Mask
+from ..core.arrays import Floats, Image, Indices, Mask
 from ..core.frame import Frame
 from ..core.geometry import pixel_positions, squared_distances, unit
 from ..core.measurements import Measurements, measurements_of
 from ..core.refusal import Refusal
 from ..core.result import Damage, Surface
 from ..core.segmentation import EDGE, LEVELS_PER_LOGIT, Segmentation
-from .lifting import Lift, lift
+from .glare import completed, washed_out
+from .lifting import Lift
 from .ribbons import sampled
 from .smoothing import moving_mean
 from .tracing import Trace, trace_wires
@@ -35,6 +36,8 @@ class SeenWire:
     surface: Surface
     insulated: Mask
     """For each station."""
+    washed_out: Mask
+    """2×N: where glare may hide each edge."""
     shape: tuple[int, ...]
 
     @cached_property
@@ -95,9 +98,9 @@ class Survey:
 def survey(segmentation: Segmentation, frame: Frame) -> Survey:
     measurements, no_3d = measurements_of(frame)
     traces = trace_wires(segmentation.wire, segmentation.field, measurements.depth if measurements else None)
-    wires = [_seen(trace, segmentation, measurements) for trace in traces]
+    wires = [_seen(trace, segmentation, measurements, frame.rgb) for trace in traces]
     keep_out = segmentation.damage if segmentation.keep_out is None else segmentation.keep_out
-    placed = {damage: _place(damage, traces) for damage in {*segmentation.damage, *keep_out, *segmentation.suspected}}
+    placed = {damage: _place(damage, wires) for damage in {*segmentation.damage, *keep_out, *segmentation.suspected}}
     suspected = [placed[damage] for damage in segmentation.suspected]
     shrink = max(1.0, max(segmentation.wire.shape) / NETWORK_PIXELS)
     return Survey(
@@ -113,7 +116,7 @@ def survey(segmentation: Segmentation, frame: Frame) -> Survey:
     )
 
 
-def _seen(trace: Trace, segmentation: Segmentation, measurements: Measurements | None) -> SeenWire:
+def _seen(trace: Trace, segmentation: Segmentation, measurements: Measurements | None, rgb: Image) -> SeenWire:
     shape, score = segmentation.wire.shape, 1.0
     if segmentation.field is not None:
         score = float(_sigmoid((segmentation.field.ravel()[trace.pixels] - EDGE) / LEVELS_PER_LOGIT).mean())
@@ -128,20 +131,21 @@ def _seen(trace: Trace, segmentation: Segmentation, measurements: Measurements |
         surface = "bare" if overall < BARE_BELOW else "insulated" if overall > INSULATED_ABOVE else "unknown"
         local = moving_mean(chance, round(INSULATION_REACH_PIXELS / max(trace.spacing, 1)))
         insulated = local > (STRIPPED_BELOW if surface == "insulated" else 0.5)
-    lifted = lift(trace, measurements) if measurements else None
-    return SeenWire(trace, lifted, score, surface, insulated, shape)
+    washed = washed_out(trace, rgb)
+    trace, lifted = completed(trace, washed, measurements) if measurements else (trace, None)
+    return SeenWire(trace, lifted, score, surface, insulated, washed, shape)
 
 
 def _sigmoid(logits: Floats) -> Floats:
     return 0.5 + 0.5 * np.tanh(logits / 2)
 
 
-def _place(damage: Damage, traces: list[Trace]) -> SeenDamage:
+def _place(damage: Damage, wires: list[SeenWire]) -> SeenDamage:
     """Damage belongs to the wire with most pixels in its mask, or else to the nearest that its box touches."""
     left, top, right, bottom = damage.box
     pixels = damage.region.pixels
     stretches, ranks = {}, {}
-    for index, trace in enumerate(traces):
+    for index, trace in enumerate(wire.trace for wire in wires):
         x, y = trace.path.T
         outside = np.maximum(np.maximum(left - x, x - right), np.maximum(top - y, y - bottom)) - trace.widths / 2
         touched = np.flatnonzero(outside < 3)
