@@ -15,7 +15,7 @@ from substation_perception import InputError, Inspector
 from substation_perception.core.resources import shipped_model
 from substation_perception.inference.inputs import hazard_inputs, resized, wire_inputs
 from substation_perception.inference.manifest import Architecture, read_manifest
-from substation_perception.inference.runtime import STEADY_IMAGES, open_runtime
+from substation_perception.inference.runtime import STEADY_IMAGES, CpuRuntime, open_runtime
 from substation_perception.networks.catalog import load_network
 from substation_perception.networks.cuda import HalfPrecision
 from substation_perception.networks.deployed import OUTPUTS, Deployed
@@ -72,6 +72,17 @@ def test_the_shipped_graph_agrees_too_however_it_is_compiled(task):
     for _ in range(STEADY_IMAGES):
         assert_near(runtime.run(inputs), for_any_size, 0.01)
     assert_near(shipped(task, live=True).run(inputs), for_any_size, 0.01)
+
+
+def test_the_two_views_of_a_steady_stream_share_a_runtime_and_each_get_a_graph(monkeypatch):
+    compiled, compile_graph = [], CpuRuntime._compiled
+    monkeypatch.setattr(CpuRuntime, "_compiled", lambda *given: compiled.append(given[2]) or compile_graph(*given))
+    inspector = Inspector(["hazards"])
+    inspector.inspect(RGB)
+    assert len(compiled) == 2
+    for _ in range(STEADY_IMAGES):
+        inspector.inspect(RGB[:128])
+    assert (compiled.count(None), len(set(compiled)), len(compiled)) == (1, 5, 5)
 
 
 def test_int8_is_as_right_on_a_processor_without_vnni(task, tmp_path):

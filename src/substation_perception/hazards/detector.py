@@ -19,16 +19,15 @@ LOWEST_VOTE = 0.02
 class HazardDetector:
     def __init__(self, model: Path, threads: int = 0, device: Device = "cpu", live: bool = False) -> None:
         self.manifest = read_manifest(model, "hazards")
-        self._first, self._second = (open_runtime(model, self.manifest, threads, device, live) for _ in range(2))
+        self._runtime = open_runtime(model, self.manifest, threads, device, live, views=2)
 
     def detect(self, rgb: Image, min_score: float | None = None) -> tuple[Detection, ...]:
         """`min_score` replaces the model's thresholds."""
         manifest, image = self.manifest, (rgb.shape[1], rgb.shape[0])
         size, smaller = (network_size(*image, round(manifest.size * zoom), enlarge=True) for zoom in (1, SECOND_ZOOM))
-        whole = resized(rgb, size)
-        first = self._first.run(hazard_inputs(whole, manifest.architecture))
-        second = self._second.run(hazard_inputs(cv2.flip(resized(whole, smaller), 1), manifest.architecture))
-        thresholds = class_thresholds(manifest, min_score)
+        thresholds, whole, views = class_thresholds(manifest, min_score), resized(rgb, size), []
         lowest = min(LOWEST_VOTE, float(thresholds.min()))
-        views = [view_of(first, lowest, size, image), view_of(second, lowest, smaller, image, mirrored=True)]
+        for picture, mirrored in ((whole, False), (cv2.flip(resized(whole, smaller), 1), True)):
+            outputs = self._runtime.run(hazard_inputs(picture, manifest.architecture))
+            views.append(view_of(outputs, lowest, (picture.shape[1], picture.shape[0]), image, mirrored))
         return tuple(detections(views, manifest, thresholds))

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import sys
+from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache, cached_property
 from pathlib import Path
@@ -32,11 +33,14 @@ def usable_cores() -> int:
 
 
 def open_runtime(
-    folder: Path, manifest: Manifest, threads: int = 0, device: Device = "cpu", live: bool = False
+    folder: Path, manifest: Manifest, threads: int = 0, device: Device = "cpu", live: bool = False, views: int = 1
 ) -> Runtime:
-    """`threads` 0 means one for each core, up to four. With `live`, no image waits for the graph to be compiled."""
+    """`threads` 0 means one for each core, up to four. With `live`, no image waits for the graph to be compiled.
+
+    `views` is the number of sizes at which each image is run.
+    """
     if device == "cpu":
-        return CpuRuntime(folder, manifest, threads or min(usable_cores(), MAX_DEFAULT_THREADS), live)
+        return CpuRuntime(folder, manifest, threads or min(usable_cores(), MAX_DEFAULT_THREADS), live, views)
     try:
         from ..networks.cuda import CudaRuntime
     except ModuleNotFoundError as error:
@@ -62,7 +66,7 @@ class CpuRuntime:
     So only the first size gets a graph of its own, and those that a stream keeps to.
     """
 
-    def __init__(self, folder: Path, manifest: Manifest, threads: int, live: bool) -> None:
+    def __init__(self, folder: Path, manifest: Manifest, threads: int, live: bool, views: int) -> None:
         path = folder / GRAPH
         try:
             graph = path.read_bytes()
@@ -76,10 +80,9 @@ class CpuRuntime:
             raise ModelError(f"{path} cannot be loaded: {' '.join(str(error).split())}") from None
         self._inputs = [port.any_name for port in self._graph.inputs]
         self._outputs = [port.any_name for port in self._graph.outputs]
-        self._threads, self._live = threads, live
+        self._threads, self._live, self._views = threads, live, views
         self._fixed: dict[Shapes, Future[Any]] = {}
-        self._latest: Shapes = ()
-        self._repeats = 0
+        self._recent = deque[Shapes](maxlen=views * STEADY_IMAGES)
         if live:
             _ = self._general
 
@@ -94,9 +97,10 @@ class CpuRuntime:
         return self._compiled(self._graph.clone(), None)
 
     def _request(self, shapes: Shapes) -> Any:
-        self._latest, self._repeats = shapes, self._repeats + 1 if shapes == self._latest else 1
-        worthwhile = self._repeats >= STEADY_IMAGES or not (self._fixed or self._live)
-        if worthwhile and shapes not in self._fixed and len(self._fixed) < MAX_FIXED_SIZES:
+        self._recent.append(shapes)
+        first = len(self._recent) <= self._views and not self._live
+        worthwhile = first or self._recent.count(shapes) >= STEADY_IMAGES
+        if worthwhile and shapes not in self._fixed and len(self._fixed) < self._views * MAX_FIXED_SIZES:
             compiler = ThreadPoolExecutor(1)
             self._fixed[shapes] = compiler.submit(self._compiled, self._graph.clone(), shapes)
             compiler.shutdown(wait=not self._live)
