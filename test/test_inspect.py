@@ -51,6 +51,7 @@ def test_min_score_changes_what_is_reported_but_not_the_target():
     seen = scene(span(flaws=[Flaw("corrosion", 1.8, 0.08, 1)]))
     low, high = (Inspector(["wires"], min_score=s).inspect(photograph(seen), depth_of(seen), CAMERA) for s in (0.01, 1))
     assert (bool(low.damage), high.damage) == (True, ())
+    assert (low.damage[0].position is None, low.damage[-1].position is None) == (False, True)
     assert np.array_equal(low.target.position, high.target.position)
     assert np.linalg.norm(seen.damage[0].section - high.target.position, axis=1).min() >= 0.15
 

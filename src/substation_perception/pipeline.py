@@ -67,7 +67,7 @@ class Inspector:
         if device not in ("cpu", "cuda"):
             raise InputError(f"device must be cpu or cuda, not {device!r}")
         self.min_score = min_score
-        self._side_by_side = threads != 1 and device == "cpu"
+        self.side_by_side = threads != 1 and device == "cpu"
         self.locator = Locator(settings or GroundingSettings())
         self.alarms = Alarms(alarm_settings or AlarmSettings())
         self.segmenter: WireSegmenter | None = None
@@ -129,7 +129,7 @@ class Inspector:
             return replace(blank_result(frame), lighting=lighting, hazards=hazards())
         strength = enhancement_strength(lux, was_enhanced) if self.segmenter.manifest.architecture.lp_msr else 0.0
         with ThreadPoolExecutor(1) as beside:  # The geometry leaves a core idle.
-            found = beside.submit(hazards).result if self.detector and self._side_by_side else hazards
+            found = beside.submit(hazards).result if self.detector and self.side_by_side else hazards
             result = locator.locate(self.segmenter.segment(frame.rgb, lux, strength, self.min_score), frame)
             return replace(result, lighting=replace(lighting, enhanced=strength > 0), hazards=found())
 

@@ -28,8 +28,11 @@ class Region:
         """The compressed COCO run-length encoding."""
         height, width = self.shape
         rows, columns = np.divmod(self.pixels.astype(np.int64), width)
-        order = np.sort(columns * height + rows)
-        starts, ends = order[np.diff(order, prepend=-2) > 1], order[np.diff(order, append=height * width + 1) > 1]
-        runs = np.diff(np.column_stack([starts, ends + 1]).ravel(), prepend=0, append=height * width)
+        order = np.concatenate([[-2], np.sort(columns * height + rows), [height * width + 1]])
+        gaps = (order[1:] - order[:-1] > 1).nonzero()[0]
+        limits = np.empty(2 * len(gaps), np.int64)
+        limits[::2], limits[1::2] = order[gaps] + 1, order[gaps + 1]
+        limits[0], limits[-1] = 0, height * width
+        runs = limits[1:] - limits[:-1]
         plain = {"size": [height, width], "counts": runs if runs[-1] else runs[:-1]}
         return {"size": [height, width], "counts": coco.frPyObjects(plain, height, width)["counts"].decode()}

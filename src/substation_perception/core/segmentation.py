@@ -22,7 +22,7 @@ class Segmentation:
     insulated: Floats | None = None
     """Logits that a wire at that place is insulated. Spans the image at a lower resolution."""
     damage: tuple[Damage, ...] = ()
-    """Damage to report, in 2D only."""
+    """Damage to report, in 2D only. It is placed on a wire if it is also a keep-out or suspected."""
     keep_out: tuple[Damage, ...] | None = None
     """Damage that a target must avoid, if that differs from `damage`: what is reported must not move the arm."""
     suspected: tuple[Damage, ...] = ()

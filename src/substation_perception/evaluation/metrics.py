@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import Any
 
@@ -9,8 +10,8 @@ import numpy as np
 
 from ..core.geometry import lengths
 from ..lighting.lux import RANGES
-from .judge import Judged, Thresholds
-from .overlap import class_scores
+from .judge import Judged, Pairing, Thresholds
+from .overlap import ClassScore, class_scores
 
 Figures = dict[str, Any]
 Recording = Sequence[Judged]
@@ -36,11 +37,16 @@ def _rates(right: int, found: int, truths: int) -> Figures:
     }
 
 
+@lru_cache(maxsize=4)  # One for each kind: a recording in one light is scored twice in a row.
+def _scores(pairings: tuple[Pairing, ...], classes: tuple[str, ...], masks: bool) -> dict[str, ClassScore]:
+    return class_scores([p.truth for p in pairings], [p.found for p in pairings], classes, masks)
+
+
 def _detection(frames: Recording, kind: str, thresholds: dict[str, float], curves: bool) -> Figures:
-    pairings = [frame.pairings[kind] for frame in frames if kind in frame.pairings]
+    pairings = tuple(frame.pairings[kind] for frame in frames if kind in frame.pairings)
     if not pairings:
         return {}
-    scores = class_scores([p.truth for p in pairings], [p.found for p in pairings], list(thresholds), "masks" in kind)
+    scores = _scores(pairings, tuple(thresholds), "masks" in kind)
     reported = [[hit.label for hit in p.found if hit.score >= thresholds[hit.label]] for p in pairings]
     counts, classes = {name: score.counts(thresholds[name]) for name, score in scores.items()}, {}
     for name, score in scores.items():

@@ -2,7 +2,9 @@
 
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -60,7 +62,7 @@ class Evaluated:
 
 
 def _direct(job: Job, is_sequence: bool) -> Callable[[Frame], Outcome]:
-    """One inspector for each task, as with the nodes, so that each is timed on its own."""
+    """One inspector for each task, side by side as with the nodes, so that each has its own time."""
     settings: dict[str, Any] = {
         "settings": job.profile.grounding,
         "alarm_settings": job.profile.alarms,
@@ -68,13 +70,16 @@ def _direct(job: Job, is_sequence: bool) -> Callable[[Frame], Outcome]:
     }
     inspectors = {task: Inspector([task], **settings | job.inspector) for task in job.tasks}
 
+    results: dict[str, Result] = {}
+
+    def timed(task: Task, frame: Frame) -> float:
+        start, inspector = time.perf_counter(), inspectors[task]
+        results[task] = inspector.track(frame) if is_sequence else inspector.inspect_frame(frame)
+        return time.perf_counter() - start
+
     def outcome(frame: Frame) -> Outcome:
-        results: dict[str, Result] = {}
-        seconds: dict[str, float] = {}
-        for task, inspector in inspectors.items():
-            start = time.perf_counter()
-            results[task] = inspector.track(frame) if is_sequence else inspector.inspect_frame(frame)
-            seconds[task] = time.perf_counter() - start
+        with ThreadPoolExecutor(len(job.tasks) if inspectors[job.tasks[0]].side_by_side else 1) as pool:
+            seconds = dict[str, float](zip(job.tasks, pool.map(partial(timed, frame=frame), job.tasks), strict=True))
         result = results.get("wires") or results["hazards"]
         hazards = results.get("hazards", result)
         return Outcome(replace(result, hazards=hazards.hazards, alarms=hazards.alarms), seconds)

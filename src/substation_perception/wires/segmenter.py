@@ -104,5 +104,6 @@ def _region(hit: Detection, damage_field: Image, wire: Mask) -> Region:
     size = (right - left, bottom - top)
     damaged = cv2.warpAffine(damage_field, to_field, size, flags=flags, borderMode=cv2.BORDER_REPLICATE) > int(EDGE)
     choices = (damaged, wire[top:bottom, left:right], np.ones_like(damaged))
-    rows, columns = np.nonzero(next(mask for mask in choices if mask.mean() >= MIN_MASK_SHARE))
+    chosen = next(mask for mask in choices if np.count_nonzero(mask) >= MIN_MASK_SHARE * mask.size)
+    rows, columns = np.divmod(np.flatnonzero(chosen), size[0])
     return Region((rows + top) * width + columns + left, (height, width))

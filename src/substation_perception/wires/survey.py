@@ -100,13 +100,13 @@ def survey(segmentation: Segmentation, frame: Frame) -> Survey:
     traces = trace_wires(segmentation.wire, segmentation.field, measurements.depth if measurements else None)
     wires = [_seen(trace, segmentation, measurements, frame.rgb) for trace in traces]
     keep_out = segmentation.damage if segmentation.keep_out is None else segmentation.keep_out
-    placed = {damage: _place(damage, wires) for damage in {*segmentation.damage, *keep_out, *segmentation.suspected}}
+    placed = {damage: _place(damage, wires) for damage in {*keep_out, *segmentation.suspected}}
     suspected = [placed[damage] for damage in segmentation.suspected]
     shrink = max(1.0, max(segmentation.wire.shape) / NETWORK_PIXELS)
     return Survey(
         frame,
         wires,
-        [placed[damage] for damage in segmentation.damage],
+        [placed.get(damage) or SeenDamage(damage, None, {}) for damage in segmentation.damage],
         [placed[damage] for damage in keep_out],
         [seen for seen in suspected if seen.wire is not None and wires[seen.wire].lift is not None],
         measurements,
