@@ -83,13 +83,17 @@ class Camera:
     def pixels_of(self, points: Floats) -> Indices:
         """The flat index of the pixel that shows each of N×3 points, or -1. Any point is allowed."""
         with np.errstate(all="ignore"):
-            x, y = points[:, 0] / points[:, 2], points[:, 1] / points[:, 2]
-            seen = (points[:, 2] > 0) & (points[:, 2] < np.inf)
+            x, y, z = np.array(points.T, order="C")  # Columns that lie apart in memory are several times slower.
+            x /= z
+            y /= z
+            seen = (z > 0) & (z < np.inf)
             if self.distorted:  # Far outside the view, the polynomial folds back into it.
                 seen &= x * x + y * y <= self._widest_squared
-            columns, rows = (np.rint(values) for values in self._to_image(x, y))
+            columns, rows = (np.rint(values, out=values) for values in self._to_image(x, y))
             seen &= (columns >= 0) & (columns < self.width) & (rows >= 0) & (rows < self.height)
-            return np.where(seen, rows.astype(np.intp) * self.width + columns.astype(np.intp), -1)
+            pixels = rows.astype(np.int32) * self.width + columns.astype(np.int32)
+            pixels[~seen] = -1
+            return pixels.astype(np.intp)
 
     def in_view(self, points: Floats) -> Mask:
         return self.pixels_of(points) >= 0
