@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The grounding target's accuracy on simulated scenes, from true masks and from images."""
+"""The grounding target's accuracy on simulated scenes, from true masks and from images; and its false targets."""
 
 import argparse
 from collections import Counter, defaultdict
@@ -44,6 +44,11 @@ def from_images(scene: Scene, rng: np.random.Generator, inspector: Inspector) ->
     return {name: inspector.inspect(picture, depth, scene.camera) for name, picture in pictures.items()}
 
 
+def on_look_alike(builder: Builder, inspector: Inspector) -> dict[str, bool]:
+    results = from_images(render(builder.look_alike()), builder.rng, inspector)
+    return {name: result.target is not None for name, result in results.items()}
+
+
 def judged(result: Result, scene: Scene) -> list[float]:
     target = result.target
     assert target is not None
@@ -68,7 +73,7 @@ def report(name: str, rows: list[list[float]], refusals: Counter[str], count: in
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("source", choices=("masks", "images"))
+    parser.add_argument("source", choices=("masks", "images", "look-alikes"))
     parser.add_argument("--scenes", type=int, default=300)
     parser.add_argument("--seed", type=int, default=1000, help="tune on another seed than this one")
     parser.add_argument("--backgrounds", type=Path, help="a folder of photographs without wires")
@@ -78,15 +83,22 @@ def main() -> None:
     inspector = Inspector(["wires"], settings=CALIBRATED, threads=options.threads)
     rows: dict[str, list[list[float]]] = defaultdict(list)
     refusals: dict[str, Counter[str]] = defaultdict(Counter)
+    fooled: Counter[str] = Counter()
     for number in trange(options.scenes, disable=None):
         rng = np.random.default_rng([options.seed, number])
-        scene = render(Builder(default_camera(), rng, photographs).working(WORKING_KINDS[number % len(WORKING_KINDS)]))
+        builder = Builder(default_camera(), rng, photographs)
+        if options.source == "look-alikes":
+            fooled.update(on_look_alike(builder, inspector))
+            continue
+        scene = render(builder.working(WORKING_KINDS[number % len(WORKING_KINDS)]))
         results = from_masks(scene, rng) if options.source == "masks" else from_images(scene, rng, inspector)
         for name, result in results.items():
             refusals[name].update([result.refusal.code.value] if result.refusal else [])
             rows[name] += [judged(result, scene)] if result.target else []
     for name in refusals:
         report(name, rows[name], refusals[name], options.scenes)
+    for name, count in fooled.items():
+        print(f"{name}: {count} of {options.scenes} scenes without a wire got a target")
 
 
 if __name__ == "__main__":

@@ -6,11 +6,13 @@ import pytest
 from scenes import CALIBRATED, CAMERA, code, depth_of, error_of, located, rod, scene, span
 from streams import back_projected
 
-from substation_perception import Camera, InputError, locate
+from substation_perception import Camera, Frame, GroundingSettings, InputError, locate
 from substation_perception.core.geometry import nearest_on_line, rotation_from_quaternion
+from substation_perception.core.segmentation import Segmentation
 from substation_perception.simulation.layouts import WORKING_KINDS, Builder
 from substation_perception.simulation.render import render
 from substation_perception.simulation.world import Flaw
+from substation_perception.wires.locator import Locator
 
 WIRE = span()
 PLAIN = scene(WIRE)
@@ -176,6 +178,15 @@ def test_depth_that_is_badly_registered_raises_sigma_or_is_refused():
     depth, exact = depth_of(PLAIN, "stereo"), dict(CALIBRATED)
     assert located(PLAIN, depth=np.roll(depth, 3, 0), **exact).target.sigma > 0.002
     assert located(PLAIN, depth=np.roll(depth, 7, 0), **exact).target is None
+
+
+@pytest.mark.parametrize(("logit", "expected"), [(1, "TOO_UNCERTAIN"), (4, None)])
+def test_what_the_network_doubts_is_reported_but_holds_no_target(logit, expected):
+    seen = scene(span())
+    field = np.where(seen.wire_ids > 0, 128 + 16 * logit, 64).astype(np.uint8)
+    frame = Frame(seen.rgb, depth_of(seen), camera=seen.camera)
+    result = Locator(GroundingSettings()).locate(Segmentation(seen.wire_ids > 0, field), frame)
+    assert (code(result), result.wires[0].score) == (expected, pytest.approx(1 / (1 + np.exp(-logit)), abs=0.01))
 
 
 def test_a_ragged_mask_still_gives_a_true_target():

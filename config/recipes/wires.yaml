@@ -3,7 +3,7 @@ task: wires
 classes: [break, burn, corrosion, stripped]
 size: 640
 crop: 256
-steps: 18000
+steps: 28000
 validate_every: 2000
 batch: 16
 learning_rate: 0.003

@@ -44,6 +44,13 @@ class Builder:
             rods[0] = self._damaged(rods[0], 1)
         return self._world(self._backdrop(0.6, backdrops.yard), depth + rng.uniform(1.0, 3.0), rods)
 
+    def look_alike(self) -> World:
+        """No wire, but a steel section, a string of insulators or a branch that would fit a clamp."""
+        rng = self.rng
+        depth = rng.uniform(0.5, 1.3)
+        rod = self._impostor(self._somewhere(0.2), depth, rng.uniform(0.018, 0.045) * self.camera.fx / depth)
+        return self._world(self._backdrop(0.6, backdrops.yard), depth + rng.uniform(1.0, 3.0), [rod])
+
     def varied(self) -> World:
         styles = (self._power_lines, self._equipment, self._cables, self._close_up)
         world = styles[self.rng.choice(4, p=(0.33, 0.28, 0.27, 0.12))]()
@@ -78,7 +85,9 @@ class Builder:
             material = self._pick("stranded", "stranded", "stranded", "rope", "insulated", "insulated")
             wire = self._wire(axis, self._radius(width, depth), material)
             rods.append(self._damaged(wire, rng.choice((0, 1, 2), p=(0.4, 0.45, 0.15))) if width > 5 else wire)
-        rods += self._clutter(rng.uniform(0.7, 2.0), 0.5)
+        rods += self._clutter(rng.uniform(0.7, 2.0), 0.4)
+        while rng.random() < 0.45:
+            rods.append(self._impostor(self._somewhere(0.35), rng.uniform(0.7, 2.0), rng.uniform(9, 28)))
         return self._world(self._backdrop(0.7, backdrops.yard, backdrops.yard, backdrops.plain), 4.0, rods)
 
     def _cables(self) -> World:
@@ -191,12 +200,15 @@ class Builder:
     def _clutter(self, depth: float, chance: float) -> list[Rod]:
         rng, rods = self.rng, list[Rod]()
         while rng.random() < chance and len(rods) < 3:
-            where, angle = self._somewhere(0.45), rng.uniform(0, np.pi)
-            if rng.random() < 0.25:
-                rods.append(self._branch(where, angle, depth))
-            else:
-                rods.append(self._fitting(where, angle, depth, rng.uniform(22, 80)))
+            rods.append(self._impostor(self._somewhere(0.45), depth, rng.uniform(22, 80)))
         return rods
+
+    def _impostor(self, where: Floats, depth: float, width: float) -> Rod:
+        """A branch, or a fitting of that width."""
+        angle = self.rng.uniform(0, np.pi)
+        if self.rng.random() < 0.25:
+            return self._branch(where, angle, depth)
+        return self._fitting(where, angle, depth, width)
 
     def _fitting(self, through: Floats, angle: float, depth: float, width: float) -> Rod:
         """A steel section or a string of insulators, `width` pixels wide."""

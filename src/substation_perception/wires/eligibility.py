@@ -133,6 +133,11 @@ def _checks(
         fixed = transformed(lift.axis, survey.to_fixed)
         inside = np.asarray(((fixed >= settings.region_min) & (fixed <= settings.region_max)).all(1))
         yield inside, RefusalCode.OUT_OF_RANGE, "No wire within the working distance passes through the region."
+    yield (
+        wire.score >= settings.min_wire_score,
+        RefusalCode.TOO_UNCERTAIN,
+        f"It may not be a wire: its score is {wire.score:.2f}, and min_wire_score is {settings.min_wire_score:g}.",
+    )
     size = f"The wire is {diameter * 1000:.1f} mm thick, and the clamp takes"
     size += f" {settings.min_diameter * 1000:g} to {settings.max_diameter * 1000:g} mm."
     yield diameter >= settings.min_diameter, RefusalCode.TOO_THIN, size

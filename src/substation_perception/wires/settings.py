@@ -18,6 +18,9 @@ class GroundingSettings(Settings):
     end_margin: float = Field(
         default=0.08, ge=0, le=5, description="Least distance from a wire's end, a crossing or an occlusion, in metres."
     )
+    min_wire_score: float = Field(
+        default=0.88, ge=0, le=1, description="Lowest score of a wire that may hold the target."
+    )
     min_diameter: float = Field(default=0.005, ge=0, le=1, description="Thinnest wire that the jaw grips, in metres.")
     max_diameter: float = Field(default=0.045, gt=0, le=1, description="Thickest wire that the jaw takes, in metres.")
     min_distance: float = Field(default=0.3, ge=0, le=50, description="Nearest target from the camera, in metres.")

@@ -16,7 +16,7 @@ from ..core.segmentation import EDGE, LEVELS_PER_LOGIT, Segmentation
 from .glare import completed, washed_out
 from .lifting import Lift
 from .ribbons import sampled
-from .smoothing import moving_mean
+from .smoothing import median, moving_mean
 from .tracing import Trace, trace_wires
 
 BARE_BELOW, INSULATED_ABOVE, STRIPPED_BELOW = 0.4, 0.55, 0.1
@@ -119,7 +119,9 @@ def survey(segmentation: Segmentation, frame: Frame) -> Survey:
 def _seen(trace: Trace, segmentation: Segmentation, measurements: Measurements | None, rgb: Image) -> SeenWire:
     shape, score = segmentation.wire.shape, 1.0
     if segmentation.field is not None:
-        score = float(_sigmoid((segmentation.field.ravel()[trace.pixels] - EDGE) / LEVELS_PER_LOGIT).mean())
+        # Along the centre line: the edges, where every wire is doubtful, would count against a thin one.
+        levels = sampled(segmentation.field, trace.path[None])[0]
+        score = median(_sigmoid((levels - EDGE) / LEVELS_PER_LOGIT))
     surface: Surface = "unknown"
     insulated = np.zeros(len(trace.path), bool)
     if segmentation.insulated is not None:
