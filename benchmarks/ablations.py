@@ -44,7 +44,8 @@ def trained(task: str, changes: list[str], steps: int, out: Path, options: argpa
     if changes is META:
         first = trained(task, [], round(steps * (1 - META_SHARE)), out / "first", options)
         changes, steps = [*META, f"start_from={first}"], round(steps * META_SHARE / BATCHES_PER_META_STEP)
-    settings = [word for change in (*changes, f"steps={steps}", "int8=false") for word in ("--set", change)]
+    changes = [*changes, f"steps={steps}", "int8=false", "distillation=0"]
+    settings = [word for change in changes for word in ("--set", change)]
     run("train", task, "--data", options.data, "--out", out, "--threads", options.threads, *settings)
     return out / "model"
 

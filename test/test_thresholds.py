@@ -23,8 +23,13 @@ def test_a_threshold_flags_nine_in_ten_images_of_its_class():
 
 
 def test_a_threshold_is_raised_above_what_clean_images_score():
-    assert 0.45 < fitted(np.linspace(0.3, 0.8, 40), [0.45] + [0.1] * 49)["fire"] < 0.46
+    assert 0.42 < fitted(np.linspace(0.3, 0.8, 40), [0.42] + [0.1] * 49)["fire"] < 0.43
     assert fitted(np.linspace(0.3, 0.8, 40), [0.45] + [0.1] * 199)["fire"] < 0.4
+
+
+def test_one_clean_outlier_does_not_cost_a_class_many_of_its_images_but_two_do():
+    assert fitted(np.linspace(0.3, 0.8, 40), [0.6] + [0.1] * 49)["fire"] < 0.4
+    assert fitted(np.linspace(0.3, 0.8, 40), [0.6] * 2 + [0.1] * 48)["fire"] > 0.6
 
 
 def test_too_few_boxes_fit_no_threshold():

@@ -2,10 +2,11 @@
 task: hazards
 size: 352
 crop: 288
-steps: 14000
+steps: 19000
 batch: 16
 backbone_rate: 0.2
-validate_every: 2000
+distillation: 3
+validate_every: 1000
 augmentation: {mosaic: 0.4, mixup: 0.12, paste: 0.3, lamps: 0.08, dark: 0.17, glare: 0.14}
 sources:
   - path: hazards
@@ -40,6 +41,7 @@ credits: |
   | Part | Source | Licence, as stated |
   |---|---|---|
   | Backbone | timm's `mobilenetv4_conv_small.e2400_r224_in1k`, trained on ImageNet-1k | Apache-2.0 |
+  | Teacher | Meta's `dinov2-small`, whose features the network learned to imitate | Apache-2.0 |
   | Fire and smoke | Roboflow Universe: `custom-thxhn/fire-wrpgm`, `fireandsmoke-gjn7t/fire_smoke_detection-qudqu`, `aj-garcia-736tc/fire-dataset-for-yolov8`, `ai-world-pbwt3/fire-detection-rzosn` | CC BY 4.0 |
   | Wet floors | Roboflow Universe: `anton_miguel_roldan-dlsu-edu-ph/wet-floor-ecyia-9vhaw` | CC BY 4.0 |
   | Potholes | Roboflow Universe: `farzad/pothole_segmentation_yolov8` | CC BY 4.0; many are also in a set under ODbL 1.0 |

@@ -1,12 +1,9 @@
 """The small convolutional network of "MobileNetV4: Universal Models for the Mobile Ecosystem"."""
 
-import os
-
-from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from ..core.errors import ModelError
 from .layers import conv
+from .published import published_weights
 
 PRETRAINED = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
 
@@ -67,17 +64,7 @@ class Backbone(nn.Module):
         return features[1:]
 
     def load_pretrained(self) -> None:
-        """Fetch the ImageNet weights. This is the product's only download."""
-        os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-        from huggingface_hub import hf_hub_download
-
-        try:
-            published = load_file(hf_hub_download(PRETRAINED, "model.safetensors"))
-        except Exception as error:  # The hub's client raises those of its HTTP library too.
-            raise ModelError(
-                f"cannot download the backbone {PRETRAINED} ({type(error).__name__}): "
-                "set `start_from` to a model instead"
-            ) from None
+        published = published_weights(PRETRAINED, "set `start_from` to a model instead")
         renamed = {
             name.replace("conv_stem.", "stem.conv.").replace(".bn1.", ".bn.").replace("bn1.", "stem.bn."): tensor
             for name, tensor in published.items()

@@ -16,6 +16,7 @@ class Detector(nn.Module):
         super().__init__()
         self.backbone = Backbone()
         _, fine, middle, coarse = self.backbone.channels
+        self.feature_channels = middle + coarse + width
         scales = MSLFE(middle, depthwise=True)
         self.context = nn.Sequential(
             scales if architecture.ms_lfe else nn.MaxPool2d(2),
@@ -37,7 +38,9 @@ class Detector(nn.Module):
         p32 = self.merge32(self.lateral32(c32) + self.context(c16))
         p16 = self.merge16(self.lateral16(c16) + doubled(p32))
         p8 = self.merge8(self.lateral8(c8) + doubled(p16))
-        return self.head([p8, self.tower16(p16), self.tower32(p32 + self.down(p16))])
+        prediction: Prediction = self.head([p8, self.tower16(p16), self.tower32(p32 + self.down(p16))])
+        prediction.features = [c16, c32, p16]
+        return prediction
 
 
 class PaperDetector(nn.Module):

@@ -26,6 +26,10 @@ class Prediction:
     """Logits of wire, insulation and damage, each N×1×h×w at its own resolution."""
     attention: list[list[Tensor]] = field(default_factory=list)
     """For each DMWA layer, its map for each window size."""
+    features: list[Tensor] = field(default_factory=list)
+    """For distillation: the backbone's maps at strides 16 and 32, and the pyramid's at 16."""
+    imitation: Tensor | None = None
+    """The teacher's features as a student makes them from those."""
 
     def scores(self) -> Tensor:
         """N×K×C. A softmax along a short last axis would be slow."""

@@ -1,6 +1,7 @@
 """Random changes of geometry and light."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import cv2
 import numpy as np
@@ -26,6 +27,8 @@ class Sample:
     masks: Image | None
     """H×W×3 uint8: the share of each pixel that is wire, insulation and damage."""
     labelled_masks: Mask
+    patches: Indices | None = None
+    """H×W int32: the number of the teacher's patch that each pixel comes from, or 0."""
 
 
 def crop(sample: Sample, size: tuple[int, int], scale: float, turn: bool, rng: Generator) -> Sample:
@@ -54,7 +57,12 @@ def crop(sample: Sample, size: tuple[int, int], scale: float, turn: bool, rng: G
     sides = inside[:, 1] - inside[:, 0]
     whole = np.minimum((corners[:, 1] - corners[:, 0]).prod(1), np.prod(size))
     kept = (sides.min(1) >= MIN_BOX_PIXELS) & (sides.prod(1) >= MIN_VISIBLE_SHARE * whole)
-    return replace(sample, image=image, masks=masks, boxes=inside[kept].reshape(-1, 4), labels=sample.labels[kept])
+    boxes, patches = inside[kept].reshape(-1, 4), _moved_patches(sample, matrix, size)
+    return replace(sample, image=image, masks=masks, boxes=boxes, labels=sample.labels[kept], patches=patches)
+
+
+def _moved_patches(sample: Sample, matrix: Floats, size: tuple[int, int]) -> Indices | None:
+    return None if sample.patches is None else cv2.warpAffine(sample.patches, matrix, size, flags=cv2.INTER_NEAREST)
 
 
 def _aim(sample: Sample, rng: Generator) -> Floats | None:
@@ -67,19 +75,20 @@ def _aim(sample: Sample, rng: Generator) -> Floats | None:
 def mosaic(tiles: list[Sample]) -> Sample:
     """Four tiles, row by row, as one sample."""
 
-    def joined(parts: list[Image]) -> Image:
-        return np.vstack([np.hstack(parts[:2]), np.hstack(parts[2:])])
+    def joined(layer: str) -> Any:
+        parts = [getattr(tile, layer) for tile in tiles]
+        return None if parts[0] is None else np.vstack([np.hstack(parts[:2]), np.hstack(parts[2:])])
 
     height, width = tiles[0].image.shape[:2]
     origins = ((0, 0), (width, 0), (0, height), (width, height))
     moved = [replace(tile, boxes=tile.boxes + origin * 2) for tile, origin in zip(tiles, origins, strict=True)]
-    masks = [tile.masks for tile in tiles if tile.masks is not None]
-    return _merged(moved, joined([tile.image for tile in tiles]), joined(masks) if masks else None)
+    return _merged(moved, joined("image"), joined("masks"), joined("patches"))
 
 
 def mixup(first: Sample, second: Sample) -> Sample:
     masks = None if first.masks is None or second.masks is None else np.maximum(first.masks, second.masks)
-    return _merged([first, second], cv2.addWeighted(first.image, 0.5, second.image, 0.5, 0), masks)
+    untaught = None if first.patches is None else np.zeros_like(first.patches)
+    return _merged([first, second], cv2.addWeighted(first.image, 0.5, second.image, 0.5, 0), masks, untaught)
 
 
 def paste(scene: Sample, donor: Sample, rng: Generator) -> Sample:
@@ -101,10 +110,13 @@ def paste(scene: Sample, donor: Sample, rng: Generator) -> Sample:
     across, down = (((np.arange(extent[axis]) - centre[axis]) / (scale * sides[axis] / 2)) ** 4 for axis in (0, 1))
     share = ((1.25 - (across + down[:, None]) ** 0.25) / 0.35).clip(0, 1).astype(np.float32)
     image = cv2.blendLinear(moved, scene.image, share, 1 - share)
-    return _merged([scene, replace(donor, boxes=placed[None], labels=donor.labels[[chosen]])], image, None)
+    patches = _moved_patches(donor, shift * (scale, scale, 1), extent.tolist())
+    if patches is not None and scene.patches is not None:
+        patches = np.where(share > 0.5, patches, scene.patches)
+    return _merged([scene, replace(donor, boxes=placed[None], labels=donor.labels[[chosen]])], image, None, patches)
 
 
-def _merged(parts: list[Sample], image: Image, masks: Image | None) -> Sample:
+def _merged(parts: list[Sample], image: Image, masks: Image | None, patches: Indices | None) -> Sample:
     return Sample(
         image,
         np.concatenate([part.boxes for part in parts]),
@@ -112,6 +124,7 @@ def _merged(parts: list[Sample], image: Image, masks: Image | None) -> Sample:
         np.all([part.labelled_classes for part in parts], 0),
         masks,
         np.all([part.labelled_masks for part in parts], 0),
+        patches,
     )
 
 

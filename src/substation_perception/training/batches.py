@@ -19,6 +19,7 @@ from ..lighting.retinex import enhancement_strength
 from ..simulation.light import log_uniform
 from . import augment
 from .augment import Sample
+from .distillation import Lessons
 from .recipe import Recipe
 
 CACHE_BYTES = 2 << 30
@@ -39,6 +40,8 @@ class Batch:
     masks: Tensor | None
     """N×3×H×W uint8."""
     labelled_masks: Tensor
+    taught: Tensor | None = None
+    """What `Lessons.wanted` gives."""
 
     def to(self, device: torch.device) -> "Batch":
         moved: dict[str, Any] = {name: x.to(device) for name, x in vars(self).items() if isinstance(x, Tensor)}
@@ -46,8 +49,8 @@ class Batch:
 
 
 class Batches(torch.utils.data.Dataset[Batch]):
-    def __init__(self, recipe: Recipe, splits: list[Split], classes: tuple[str, ...]) -> None:
-        self.recipe, self.splits, self.classes = recipe, splits, classes
+    def __init__(self, recipe: Recipe, splits: list[Split], classes: tuple[str, ...], lessons: Lessons | None) -> None:
+        self.recipe, self.splits, self.classes, self._lessons = recipe, splits, classes, lessons
         shares = np.array([source.share for source in recipe.sources])
         self._shares = shares / shares.sum()
         self._cache: dict[Example, Sample] = {}
@@ -66,6 +69,7 @@ class Batches(torch.utils.data.Dataset[Batch]):
         for row, sample in enumerate(samples):
             boxes[row, : len(sample.boxes)], labels[row, : len(sample.boxes)] = sample.boxes, sample.labels
         masks = [sample.masks for sample in samples if sample.masks is not None]
+        patches = [sample.patches for sample in samples if sample.patches is not None]
         return Batch(
             {name: torch.from_numpy(np.concatenate([each[name] for each in inputs])) for name in inputs[0]},
             torch.from_numpy(boxes),
@@ -74,6 +78,7 @@ class Batches(torch.utils.data.Dataset[Batch]):
             torch.from_numpy(np.stack([cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) for image in images])),
             torch.from_numpy(np.stack(masks)).permute(0, 3, 1, 2) if masks else None,
             torch.from_numpy(np.stack([sample.labelled_masks for sample in samples])),
+            self._lessons.wanted(np.stack(patches)) if self._lessons else None,
         )
 
     def _inputs(self, image: Image, rng: Generator) -> dict[str, Floats]:
@@ -130,8 +135,9 @@ class Batches(torch.utils.data.Dataset[Batch]):
             for name in self.classes
         ]
         labels = np.array([self.classes.index(example.labels[index]) for index in known], int)
-        sample = Sample(image, boxes, labels, np.array(labelled_classes), masks, labelled_masks)
+        patches = self._lessons.patches(example, image.shape) if self._lessons else None
+        sample = Sample(image, boxes, labels, np.array(labelled_classes), masks, labelled_masks, patches)
         if self._cached_bytes < CACHE_BYTES:
             self._cache[example] = sample
-            self._cached_bytes += image.nbytes * (1 if masks is None else 2)
+            self._cached_bytes += sum(layer.nbytes for layer in (image, masks, patches) if layer is not None)
         return sample

@@ -9,6 +9,7 @@ from ..core.errors import PerceptionError
 from ..networks.head import Prediction
 from .batches import Batch
 from .box_loss import box_losses
+from .distillation import imitation_loss
 from .mask_loss import attention_smoothness, mask_losses
 from .recipe import Recipe
 
@@ -22,12 +23,18 @@ def losses(prediction: Prediction, batch: Batch, recipe: Recipe) -> dict[str, Te
         terms |= mask_losses(prediction, batch)
     if prediction.attention:
         terms["attention"] = recipe.attention_smoothness * attention_smoothness(prediction.attention)
+    if prediction.imitation is not None and batch.taught is not None:
+        terms["imitation"] = recipe.distillation * imitation_loss(prediction.imitation, batch.taught)
     return terms
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda" or CPU_HAS_BFLOAT16)
 
 
 def plain_gradient(network: nn.Module, batch: Batch, recipe: Recipe) -> dict[str, float]:
     """Leaves the gradient in the parameters, and returns the loss's terms."""
-    with torch.autocast(batch.boxes.device.type, torch.bfloat16, enabled=batch.boxes.is_cuda or CPU_HAS_BFLOAT16):
+    with mixed_precision(batch.boxes.device):
         prediction = network(**batch.inputs)
     terms = losses(prediction, batch, recipe)
     total = torch.stack(list(terms.values())).sum()

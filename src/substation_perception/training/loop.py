@@ -14,13 +14,15 @@ from tqdm import tqdm
 from ..core.errors import InputError
 from ..datasets.example import Split
 from ..networks.catalog import build_network
+from ..networks.detector import Detector
 from .batches import Batch, Batches
 from .checkpoint import Progress, load_checkpoint, save_checkpoint
+from .distillation import Student
 from .gradients import meta_gradient, plain_gradient
 from .keeper import FOLDERS, Keeper
 from .recipe import Recipe, Source
 from .sources import read_sources
-from .start import build_optimizer, first_manifest, frozen_layers, initialize
+from .start import build_optimizer, first_manifest, frozen_layers, initialize, lessons_of
 from .team import Team
 
 CHECKPOINT = "checkpoint.safetensors"
@@ -52,7 +54,8 @@ class Run:
         def widened(source: Source, split: Split) -> Split:
             return replace(split, classes=self.manifest.classes) if source.background else split
 
-        self.batches = Batches(recipe, list(map(widened, recipe.sources, training)), self.manifest.classes)
+        lessons = lessons_of(recipe, training, self.team.device)
+        self.batches = Batches(recipe, list(map(widened, recipe.sources, training)), self.manifest.classes, lessons)
         validation_splits = {
             source.path: widened(source, split)
             for source, split in zip(recipe.sources, validation, strict=True)
@@ -64,12 +67,13 @@ class Run:
         self.network = build_network(self.manifest)
         if not resumed:
             initialize(self.network, recipe, self.manifest.classes)
-        self.network.to(self.team.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._learner = Student(self.network) if lessons and isinstance(self.network, Detector) else self.network
+        self._learner.to(self.team.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         for layer in frozen_layers(self.network, recipe):
             layer.requires_grad_(False).eval()
         self.average = copy.deepcopy(self.network).requires_grad_(False).eval()
-        self._networks = nn.ModuleDict({"trained": self.network, "average": self.average})
-        self.optimizer = build_optimizer(self.network, recipe)
+        self._networks = nn.ModuleDict({"trained": self._learner, "average": self.average})
+        self.optimizer = build_optimizer(self._learner, recipe)
         self.progress = (
             load_checkpoint(out / CHECKPOINT, recipe, self._networks, self.optimizer) if resumed else Progress()
         )
@@ -115,10 +119,10 @@ class Run:
         """One batch; or for meta-training, a support and a query batch for each task."""
         moved = [batch.to(self.team.device) for batch in batches]
         if self.recipe.meta.tasks:
-            terms = meta_gradient(self.network, moved, self.recipe)
+            terms = meta_gradient(self._learner, moved, self.recipe)
         else:
-            terms = plain_gradient(self.network, moved[0], self.recipe)
-        self.team.average_gradients(self.network.parameters())
+            terms = plain_gradient(self._learner, moved[0], self.recipe)
+        self.team.average_gradients(self._learner.parameters())
         for group in self.optimizer.param_groups:
             group["lr"] = group["peak"] * rate_share(self.progress.step, self.recipe.steps)
         self.optimizer.step()

@@ -78,6 +78,9 @@ class Recipe(Settings):
         default="focal", description="For boxes: `focal` (with CIoU), `ciou`, or `yolo`'s squared errors."
     )
     illumination_weight: bool = Field(default=True, description="Weight objectness by β of the hazard paper.")
+    distillation: float = Field(
+        default=0.0, ge=0, description="Hazards: weight of imitating DINOv2's features. Above 0 it is downloaded."
+    )
     augmentation: Augmentation = Field(default=Augmentation(), description="See below.")
     meta: Meta = Field(default=Meta(), description="See below.")
     folds: int = Field(default=1, ge=1, le=100, description="Above 1: cross-validate over `train` and `val` together.")

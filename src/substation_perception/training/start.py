@@ -3,8 +3,9 @@
 from pathlib import Path
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
+from ..core.arrays import Image
 from ..core.errors import InputError
 from ..core.labels import DAMAGE_CLASSES, HAZARD_CLASSES
 from ..core.resources import shipped_model
@@ -12,6 +13,9 @@ from ..datasets.example import Split
 from ..inference.manifest import Manifest, read_manifest
 from ..networks.backbone import Backbone
 from ..networks.catalog import Network, read_weights
+from ..networks.teacher import Teacher
+from .distillation import Lessons
+from .gradients import mixed_precision
 from .recipe import Recipe
 
 UNFITTED_THRESHOLD = 0.4
@@ -62,16 +66,32 @@ def initialize(network: Network, recipe: Recipe, classes: tuple[str, ...]) -> No
             state[name].copy_(value)
 
 
+def lessons_of(recipe: Recipe, splits: list[Split], device: torch.device) -> Lessons | None:
+    """What the teacher sees in the images of every source that is not a mere background."""
+    if not recipe.distillation:
+        return None
+    shown = [split.examples for source, split in zip(recipe.sources, splits, strict=True) if not source.background]
+    if (recipe.task, recipe.architecture.preset) != ("hazards", "default") or not shown:
+        raise InputError("`distillation` needs the default hazard network, and a source that is not a background")
+    teacher = Teacher(device)
+
+    def teach(rgb: Image) -> Tensor:
+        with mixed_precision(device):
+            return teacher.features(rgb)
+
+    return Lessons([example for examples in shown for example in examples], teach)
+
+
 def frozen_layers(network: Network, recipe: Recipe) -> list[nn.Module]:
     layers: dict[str, list[nn.Module]] = {"shallow": network.shallow(), "backbone": [network.backbone]}
     return layers.get(recipe.freeze, [])
 
 
-def build_optimizer(network: Network, recipe: Recipe) -> torch.optim.Optimizer:
+def build_optimizer(network: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
     groups: dict[tuple[float, float], list[nn.Parameter]] = {}
     for name, parameter in network.named_parameters():
         if parameter.requires_grad:
-            rate = recipe.learning_rate * (recipe.backbone_rate if name.startswith("backbone.") else 1)
+            rate = recipe.learning_rate * (recipe.backbone_rate if "backbone." in name else 1)
             groups.setdefault((rate, recipe.weight_decay if parameter.ndim > 1 else 0.0), []).append(parameter)
     settings = [{"params": group, "peak": rate, "weight_decay": decay} for (rate, decay), group in groups.items()]
     return torch.optim.AdamW(settings, betas=(0.9, 0.99), fused=True)

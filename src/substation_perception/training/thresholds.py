@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..core.arrays import Floats
 from ..evaluation.overlap import ClassScore, PerImage
 
 LIMITS, RESOLUTION = (0.2, 0.7), 0.001
@@ -12,6 +13,8 @@ MIN_BOXES = 15
 """A class with fewer in a split keeps the threshold that it had."""
 CLEAN_SHARE_FLAGGED, MIN_CLEAN_IMAGES = 0.01, 30
 """For each class."""
+WORTH_AN_OUTLIER = 0.2
+"""One more clean image may be flagged, if to spare it would miss this share of the class's images."""
 
 
 class Thresholds:
@@ -22,7 +25,9 @@ class Thresholds:
 
     def __init__(self) -> None:
         self._wanted: dict[str, float] = {}
-        self._floors: dict[str, float] = {}
+        self._showing: dict[str, Floats] = {}
+        self._floors: dict[str, Floats] = {}
+        """Above the clean images but for one outlier, and above that too."""
 
     def add_split(
         self, truth: PerImage, found: PerImage, classes: Sequence[str], scores: dict[str, ClassScore]
@@ -33,13 +38,17 @@ class Thresholds:
             if label in scores and scores[label].truths >= MIN_BOXES:
                 showing = tops[[any(box.label == label for box in boxes) for boxes in truth]]
                 wanted = min(scores[label].best_threshold(), float(np.quantile(showing, 1 - SHARE_FLAGGED)))
-                self._wanted[label] = min(wanted, self._wanted.get(label, 1.0))
+                if wanted <= self._wanted.get(label, 1.0):
+                    self._wanted[label], self._showing[label] = wanted, showing
             if clean.sum() >= MIN_CLEAN_IMAGES:
-                floor = float(np.quantile(tops[clean], 1 - CLEAN_SHARE_FLAGGED, method="higher")) + RESOLUTION
-                self._floors[label] = max(floor, self._floors.get(label, 0.0))
+                first = int(CLEAN_SHARE_FLAGGED * (clean.sum() - 1))
+                floors = np.sort(tops[clean])[[-first - 2, -first - 1]] + RESOLUTION
+                self._floors[label] = np.maximum(floors, self._floors.get(label, 0.0))
 
     def fitted(self) -> dict[str, float]:
-        return {
-            label: round(float(np.clip(max(wanted, self._floors.get(label, 0.0)), *LIMITS)), 3)
-            for label, wanted in self._wanted.items()
-        }
+        fitted = {}
+        for label, wanted in self._wanted.items():
+            lenient, strict = np.maximum(wanted, self._floors.get(label, np.zeros(2)))
+            missed = np.mean((self._showing[label] >= lenient) & (self._showing[label] < strict))
+            fitted[label] = round(float(np.clip(lenient if missed > WORTH_AN_OUTLIER else strict, *LIMITS)), 3)
+        return fitted
