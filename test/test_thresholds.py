@@ -23,7 +23,7 @@ def test_a_threshold_flags_nine_in_ten_images_of_its_class():
 
 
 def test_a_threshold_is_raised_above_what_clean_images_score():
-    assert 0.42 < fitted(np.linspace(0.3, 0.8, 40), [0.42] + [0.1] * 49)["fire"] < 0.43
+    assert 0.38 < fitted(np.linspace(0.3, 0.8, 40), [0.38] + [0.1] * 49)["fire"] < 0.39
     assert fitted(np.linspace(0.3, 0.8, 40), [0.45] + [0.1] * 199)["fire"] < 0.4
 
 
